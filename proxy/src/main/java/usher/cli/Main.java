@@ -21,7 +21,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
     versionProvider = Main.Version.class,
-    subcommands = {})
+    subcommands = {DemoCommand.class, LoadtestCommand.class})
 public final class Main {
   private Main() {}
 

@@ -99,6 +99,12 @@ public final class Child implements Cleanup.Resource {
     return process.exitValue();
   }
 
+  /** Waits for as long as a process that should keep running does, then fails. */
+  public void awaitEnd() {
+    process.onExit().join();
+    throw ended();
+  }
+
   /** Fails if the process has ended. */
   public void requireAlive() {
     if (!process.isAlive()) {

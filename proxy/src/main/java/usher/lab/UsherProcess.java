@@ -1,0 +1,122 @@
+package usher.lab;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * {@code usher serve} as a child process in front of a control plane, with the admin's credentials.
+ * It presents the control plane's own certificate, so the same clients can reach both.
+ */
+public final class UsherProcess implements AutoCloseable {
+  /** What the launcher gives {@code usher serve}. A test keeps the two the same. */
+  static final String JVM_FLAGS =
+      "-XX:+UseSerialGC -Xms128m -Xmn48m -XX:+ExitOnOutOfMemoryError -XX:+PerfDisableSharedMem";
+
+  private final int port = Ports.free();
+  private final int adminPort = Ports.free();
+  private final Path stateDirectory;
+  private final Path config;
+  private final HttpClient http;
+  private final Child child;
+
+  /** The command that runs usher from the same classes as this JVM. */
+  public static List<String> sameBuild() {
+    String classPath =
+        Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
+            .map(entry -> Path.of(entry).toAbsolutePath().toString())
+            .collect(Collectors.joining(File.pathSeparator));
+    // -jar, so that the manifest's settings apply.
+    return classPath.endsWith(".jar") && !classPath.contains(File.pathSeparator)
+        ? java("-jar", classPath)
+        : java("-cp", classPath, "usher.cli.Main");
+  }
+
+  /** This JVM's own {@code java}, with the flags that the launcher would give a proxy. */
+  public static List<String> java(String... arguments) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    Arrays.stream(System.getenv().getOrDefault("USHER_JAVA_OPTS", JVM_FLAGS).split("\\s+"))
+        .filter(flag -> !flag.isEmpty())
+        .forEach(command::add);
+    command.addAll(List.of(arguments));
+    return command;
+  }
+
+  /**
+   * Returns once usher is ready.
+   *
+   * @param settings more top-level YAML keys; paths start at the control plane's workspace
+   */
+  public UsherProcess(ControlPlane plane, List<String> command, String settings) {
+    Workspace workspace = plane.workspace();
+    String name = "usher-" + port;
+    stateDirectory = workspace.file(name + "-state");
+    config =
+        workspace.write(
+            name + ".yaml",
+            """
+            listen: {address: "%s", tls: {cert: server.crt, key: server.key}}
+            admin: {address: "%s"}
+            stateDir: %s
+            upstream: {kubeconfig: %s}
+            %s
+            """
+                .formatted(
+                    url().getAuthority(),
+                    adminUrl().getAuthority(),
+                    stateDirectory.getFileName(),
+                    plane.kubeconfig(Pki.ADMIN).getFileName(),
+                    settings));
+    http = plane.admin().client();
+    ProcessBuilder builder = new ProcessBuilder(new ArrayList<>(command));
+    builder.command().addAll(List.of("serve", "--config", config.toString()));
+    child = Child.start("usher", builder, workspace.file(name + ".log"));
+    try {
+      Api admin = new Api(http, adminUrl(), null);
+      child.awaitReady(Duration.ofMinutes(1), () -> admin.answers("/readyz"));
+    } catch (RuntimeException e) {
+      child.close();
+      throw e;
+    }
+  }
+
+  public URI url() {
+    return URI.create("https://" + Ports.LOOPBACK + ":" + port);
+  }
+
+  public URI adminUrl() {
+    return URI.create("http://" + Ports.LOOPBACK + ":" + adminPort);
+  }
+
+  /** The admin port, with its token. */
+  public Api admin() {
+    try {
+      String token = Files.readString(stateDirectory.resolve("admin-token")).strip();
+      return new Api(http, adminUrl(), token);
+    } catch (IOException e) {
+      throw new LabException("cannot read usher's admin token", e);
+    }
+  }
+
+  public Path config() {
+    return config;
+  }
+
+  public Child process() {
+    return child;
+  }
+
+  @Override
+  public void close() {
+    child.close();
+  }
+}

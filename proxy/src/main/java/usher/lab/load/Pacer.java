@@ -1,0 +1,70 @@
+package usher.lab.load;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongFunction;
+
+/**
+ * An open loop: requests leave on a fixed schedule, whatever became of the earlier ones, and are
+ * timed from when they were due. So a stall cannot hide by holding requests back. As client-go
+ * does, it retries a 429 up to ten times. Owned by the client's lane.
+ */
+public final class Pacer {
+  private static final int RETRIES = 10;
+
+  private final Client client;
+  private final long period;
+  private final LongFunction<Request> requests;
+  private final long start = System.nanoTime();
+  private final List<Sample> samples = new ArrayList<>();
+
+  private Pacer(Client client, Duration period, LongFunction<Request> requests) {
+    this.client = client;
+    this.period = period.toNanos();
+    this.requests = requests;
+  }
+
+  /** Runs until the client's lane closes. Requests are numbered from 1. */
+  public static Pacer start(Client client, Duration period, LongFunction<Request> requests) {
+    Pacer pacer = new Pacer(client, period, requests);
+    client.lane().execute(pacer::tick);
+    return pacer;
+  }
+
+  /** The requests that were due from {@code from} until before {@code until}. */
+  public List<Sample> between(long from, long until) {
+    List<Sample> all = client.lane().ask(() -> List.copyOf(samples));
+    long now = System.nanoTime();
+    return all.stream()
+        .filter(sample -> sample.due() - from >= 0 && sample.due() - until < 0)
+        .map(s -> s.finished() ? s : new Sample(s.due(), now - s.due(), false, s.refusals(), null))
+        .toList();
+  }
+
+  private void tick() {
+    long due;
+    while ((due = start + samples.size() * period) - System.nanoTime() <= 0) {
+      samples.add(new Sample(due, 0, false, 0, null));
+      attempt(samples.size() - 1, requests.apply(samples.size()));
+    }
+    client.lane().after(Duration.ofNanos(due - System.nanoTime()), this::tick);
+  }
+
+  private void attempt(int index, Request request) {
+    client.send(
+        request,
+        Reader.EVERYTHING,
+        outcome -> {
+          Sample before = samples.get(index);
+          int refusals = before.refusals() + (outcome.refused() ? 1 : 0);
+          boolean again = outcome.refused() && refusals <= RETRIES;
+          String fault = again || outcome.served() ? null : outcome.cause();
+          long nanos = System.nanoTime() - before.due();
+          samples.set(index, new Sample(before.due(), nanos, !again, refusals, fault));
+          if (again) {
+            client.lane().after(outcome.retryAfter(), () -> attempt(index, request));
+          }
+        });
+  }
+}

@@ -1,0 +1,46 @@
+package usher.lab.storm;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one run measured. It is printed as JSON as it stands, so the names are a public interface.
+ *
+ * @param otherLists in {@code stalled}, the lists of the user who reads them
+ * @param watches in {@code fanout}
+ * @param serverPeakMegabytes resident; absent for a scripted server
+ * @param cpuSeconds during the storm, by program
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record Result(
+    Scenario scenario,
+    Side side,
+    Phases quiet,
+    @Nullable Phases otherLists,
+    Served flood,
+    @Nullable Watches watches,
+    @Nullable Long serverPeakMegabytes,
+    Map<String, Double> cpuSeconds,
+    List<Second> timeline) {
+
+  /** Before the storm, during all of it, and during the part after its onset. */
+  public record Phases(Latency idle, Latency storm, Latency settled) {}
+
+  /** The flood's attempts that ended during the storm. */
+  public record Served(
+      long served,
+      double perSecond,
+      double settledPerSecond,
+      long refused,
+      long failed,
+      Map<String, Long> failures) {}
+
+  /** Watches that ended before the storm did are dropped. */
+  public record Watches(int opened, long events, long dropped, Map<String, Long> causes) {}
+
+  /** The quiet requests that were due in one second. The storm begins at second 0. */
+  public record Second(
+      int second, double quietP50Millis, double quietMaxMillis, long floodServed) {}
+}

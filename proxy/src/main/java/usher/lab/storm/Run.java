@@ -1,0 +1,239 @@
+package usher.lab.storm;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ObjDoubleConsumer;
+import usher.lab.Child;
+import usher.lab.LabException;
+import usher.lab.load.Audience;
+import usher.lab.load.Client;
+import usher.lab.load.Flood;
+import usher.lab.load.Lane;
+import usher.lab.load.Pacer;
+import usher.lab.load.Reader;
+import usher.lab.load.Request;
+import usher.lab.load.Sample;
+
+/** One scenario on one side: a warm-up, an idle phase, then the storm. Used by one thread. */
+final class Run implements AutoCloseable {
+  private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
+  private static final Duration QUIET_PERIOD = Duration.ofMillis(20);
+  private static final Duration OTHER_LISTS_PERIOD = Duration.ofMillis(500);
+  private static final int WATCHES_EACH = 10;
+
+  private final Stage stage;
+  private final Scenario scenario;
+  private final Side side;
+  private final Timing timing;
+  private final ObjDoubleConsumer<String> progress;
+  private final Lane quietLane = new Lane("quiet");
+  private final Lane floodLane = new Lane("flood");
+  private long stormStart;
+  private long peakMegabytes;
+
+  Run(
+      Stage stage,
+      Scenario scenario,
+      Side side,
+      Timing timing,
+      ObjDoubleConsumer<String> progress) {
+    this.stage = stage;
+    this.scenario = scenario;
+    this.side = side;
+    this.timing = timing;
+    this.progress = progress;
+  }
+
+  /** The storm goes on until this run is closed. */
+  Result measure() {
+    progress.accept("warming up", 0);
+    warmUp();
+    Audience audience = scenario == Scenario.FANOUT ? openWatches() : null;
+
+    progress.accept("idle", 0);
+    Pacer quiet = startQuietUser();
+    Pacer otherLists = scenario == Scenario.STALLED ? startOtherLists() : null;
+    stormStart = System.nanoTime() + Timing.PAUSE.toNanos() + timing.idleSeconds() * SECOND;
+    Flood flood = new Flood(floodLane);
+    List<Client> flooders = stage.flooders(floodLane);
+    sleepUntil(stormStart);
+
+    Map<String, Duration> cpuBefore = cpu();
+    for (int number = 0; number < flooders.size(); number++) {
+      scenario.unleash(flood, flooders.get(number), number);
+    }
+    List<Flood.Tally> tallies = followStorm(flood);
+    Result.Watches watches = audience == null ? null : watches(audience.tally());
+    Map<String, Double> cpuSeconds = cpuSince(cpuBefore);
+
+    awaitStragglers(quiet);
+    if (otherLists != null) {
+      awaitStragglers(otherLists);
+    }
+    return new Result(
+        scenario,
+        side,
+        phases(quiet),
+        otherLists == null ? null : phases(otherLists),
+        served(tallies),
+        watches,
+        stage.apiServer().isPresent() ? peakMegabytes : null,
+        cpuSeconds,
+        timeline(quiet, tallies));
+  }
+
+  @Override
+  public void close() {
+    floodLane.close();
+    quietLane.close();
+  }
+
+  /** Gets the generator's code compiled, and usher's, with a few clients that read and write. */
+  private void warmUp() {
+    try (Lane lane = new Lane("warm-up")) {
+      Client client = stage.client(lane, Stage.WARM_UP_USER, "warm-up");
+      Flood flood = new Flood(lane);
+      String small = Fixtures.object(Fixtures.WARM_UP, 0);
+      for (int i = 0; i < 4; i++) {
+        flood.add(client, Request.get(small));
+      }
+      flood.add(client, Request.get(Fixtures.object(Fixtures.WARM_UP, 1)));
+      flood.add(client, serial -> Request.touch(small, serial), () -> Reader.EVERYTHING);
+      sleepUntil(System.nanoTime() + timing.warmUp().toNanos());
+      Flood.Tally tally = flood.tally();
+      if (tally.served() == 0 && !tally.failures().isEmpty()) {
+        throw new LabException("every request of the warm-up failed: " + tally.failures());
+      }
+    }
+  }
+
+  private Audience openWatches() {
+    Audience audience = new Audience(floodLane);
+    audience.open(
+        Stage.WATCHERS.stream().map(user -> stage.client(floodLane, user, "watch-agent")).toList(),
+        WATCHES_EACH,
+        Request.get(
+            Fixtures.STORM
+                + "?watch=true&allowWatchBookmarks=true&resourceVersion="
+                + stage.latestVersion()));
+    return audience;
+  }
+
+  private Pacer startQuietUser() {
+    String object = Fixtures.object(Fixtures.QUIET, 0);
+    Request get = Request.get(object);
+    return Pacer.start(
+        stage.client(quietLane, Stage.QUIET_USER, "quiet-client"),
+        QUIET_PERIOD,
+        serial -> serial % 5 == 0 ? Request.touch(object, serial) : get);
+  }
+
+  private Pacer startOtherLists() {
+    Client client = stage.client(floodLane, Stage.OTHER_USER, "list-reader");
+    return Pacer.start(client, OTHER_LISTS_PERIOD, serial -> Scenario.LIST);
+  }
+
+  /** Returns the flood's tally at each whole second, from 0. */
+  private List<Flood.Tally> followStorm(Flood flood) {
+    List<Flood.Tally> tallies = new ArrayList<>(List.of(new Flood.Tally(0, 0, Map.of())));
+    for (int second = 1; second <= timing.stormSeconds(); second++) {
+      progress.accept("storm", (second - 1.0) / timing.stormSeconds());
+      sleepUntil(at(second));
+      tallies.add(flood.tally());
+      stage.children().values().forEach(Child::requireAlive);
+      long resident = stage.apiServer().map(s -> Usage.residentMegabytes(s.pid())).orElse(0L);
+      peakMegabytes = Math.max(peakMegabytes, resident);
+    }
+    return tallies;
+  }
+
+  private void awaitStragglers(Pacer pacer) {
+    long end = at(timing.stormSeconds());
+    do {
+      sleepUntil(System.nanoTime() + SECOND / 10);
+    } while (System.nanoTime() - end < Timing.GRACE.toNanos()
+        && !pacer.between(stormStart, end).stream().allMatch(Sample::finished));
+  }
+
+  private Result.Phases phases(Pacer pacer) {
+    long end = at(timing.stormSeconds());
+    // A request that the storm's start overtook says nothing about an idle server.
+    List<Sample> idle =
+        pacer.between(at(-timing.idleSeconds()), stormStart).stream()
+            .filter(sample -> sample.due() + sample.nanos() - stormStart < 0)
+            .toList();
+    return new Result.Phases(
+        Latency.of(idle),
+        Latency.of(pacer.between(stormStart, end)),
+        Latency.of(pacer.between(at(timing.onsetSeconds()), end)));
+  }
+
+  private Result.Served served(List<Flood.Tally> tallies) {
+    Flood.Tally last = tallies.get(timing.stormSeconds());
+    long settled = last.served() - tallies.get(timing.onsetSeconds()).served();
+    return new Result.Served(
+        last.served(),
+        hundredths(last.served() / (double) timing.stormSeconds()),
+        hundredths(settled / (double) (timing.stormSeconds() - timing.onsetSeconds())),
+        last.refused(),
+        sum(last.failures()),
+        last.failures());
+  }
+
+  private List<Result.Second> timeline(Pacer quiet, List<Flood.Tally> tallies) {
+    List<Result.Second> timeline = new ArrayList<>();
+    for (int second = -timing.idleSeconds(); second < timing.stormSeconds(); second++) {
+      Latency latency = Latency.of(quiet.between(at(second), at(second + 1)));
+      long served =
+          second < 0 ? 0 : tallies.get(second + 1).served() - tallies.get(second).served();
+      timeline.add(new Result.Second(second, latency.p50Millis(), latency.maxMillis(), served));
+    }
+    return timeline;
+  }
+
+  private Map<String, Duration> cpu() {
+    Map<String, Duration> used = new LinkedHashMap<>();
+    stage.children().forEach((name, child) -> used.put(name, Usage.cpu(child.pid())));
+    used.put("generator", Usage.cpu(ProcessHandle.current().pid()));
+    return used;
+  }
+
+  private Map<String, Double> cpuSince(Map<String, Duration> before) {
+    Map<String, Double> seconds = new LinkedHashMap<>();
+    cpu()
+        .forEach(
+            (name, now) ->
+                seconds.put(name, now.minus(before.getOrDefault(name, now)).toMillis() / 1e3));
+    return seconds;
+  }
+
+  private long at(int second) {
+    return stormStart + second * SECOND;
+  }
+
+  private static Result.Watches watches(Audience.Tally tally) {
+    return new Result.Watches(
+        tally.opened(), tally.events(), sum(tally.dropped()), tally.dropped());
+  }
+
+  private static long sum(Map<String, Long> counts) {
+    return counts.values().stream().mapToLong(Long::longValue).sum();
+  }
+
+  private static double hundredths(double value) {
+    return Math.round(value * 100) / 100.0;
+  }
+
+  private static void sleepUntil(long nanoTime) {
+    try {
+      TimeUnit.NANOSECONDS.sleep(nanoTime - System.nanoTime());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new LabException("interrupted");
+    }
+  }
+}
