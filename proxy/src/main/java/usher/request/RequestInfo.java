@@ -45,6 +45,18 @@ public record RequestInfo(
         };
   }
 
+  /** True for a token or access review. */
+  public boolean isReview() {
+    return verb.equals("create")
+        && resource.endsWith("reviews")
+        && (apiGroup.equals("authentication.k8s.io") || apiGroup.equals("authorization.k8s.io"));
+  }
+
+  /** True for a create that only asks a question or mints a token. */
+  public boolean storesNothing() {
+    return isReview() || (resource.equals("serviceaccounts") && subresource.equals("token"));
+  }
+
   /** True where the server sets no deadline. Of these, only watches take seats. */
   public boolean isLongRunning() {
     return resourceRequest

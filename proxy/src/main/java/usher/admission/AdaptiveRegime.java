@@ -1,0 +1,196 @@
+package usher.admission;
+
+import java.util.List;
+import java.util.random.RandomGenerator;
+import usher.capacity.Capacity;
+import usher.capacity.ProbeSender;
+import usher.capacity.ServerDelay;
+import usher.cost.Cost;
+import usher.cost.LearnedPrices;
+import usher.cost.Observation;
+import usher.cost.Price;
+import usher.policy.Flow;
+import usher.policy.PriorityLevel;
+import usher.queuing.Applicant;
+import usher.queuing.LevelStatus;
+import usher.queuing.adaptive.AdaptiveJob;
+import usher.queuing.adaptive.AdaptiveScheduler;
+import usher.queuing.adaptive.LaneName;
+import usher.request.Fingerprint;
+import usher.request.RequestInfo;
+import usher.time.Clock;
+import usher.watch.WatchTracker;
+
+/** {@code seats: auto}: learned prices, in lanes whose limits follow the server's delay. */
+final class AdaptiveRegime implements Regime {
+  private static final long LEAST_QUIET_NANOS = 30_000_000;
+
+  /** A larger response's time says more about its size than about the server's delay. */
+  private static final long SMALL_RESPONSE_BYTES = 32 << 10;
+
+  private final Clock clock;
+  private final ServerDelay delay;
+  private final Capacity capacity;
+  private final LearnedPrices prices;
+  private final AdaptiveScheduler scheduler;
+  private final VitalRequests vital = new VitalRequests();
+
+  AdaptiveRegime(
+      Clock clock,
+      ProbeSender probes,
+      RandomGenerator random,
+      List<PriorityLevel> levels,
+      WatchTracker watches) {
+    this.clock = clock;
+    this.delay = new ServerDelay(clock, probes);
+    this.capacity = new Capacity(clock, delay);
+    this.prices = new LearnedPrices(watches, delay::roundTripNanos, capacity::delayNanos);
+    this.scheduler = new AdaptiveScheduler(clock, capacity, random, levels);
+  }
+
+  @Override
+  public void configure(List<PriorityLevel> levels) {
+    scheduler.configure(levels);
+  }
+
+  @Override
+  public Claim claim(Arrival arrival, Flow flow, Applicant applicant) {
+    LearnedPrices.Item item = item(arrival);
+    var owner =
+        new AdaptiveJob.Owner(flow, arrival.user().name(), arrival.credential(), fleet(arrival));
+    boolean isVital = vital.take(arrival, clock.nanos());
+    return new AdaptiveClaim(
+        arrival, item, scheduler.job(owner, isVital, () -> prices.price(item), applicant));
+  }
+
+  @Override
+  public Explanation explain(Arrival arrival, Flow flow) {
+    LearnedPrices.Item item = item(arrival);
+    Price price = prices.price(item);
+    LaneName lane = LaneName.of(VitalRequests.isVitalKind(arrival.request()), price);
+    return new Explanation(
+        flow.schema(), flow.level(), prices.wokenBy(item), price.cost(), lane.label(), price);
+  }
+
+  @Override
+  public List<LevelStatus> levels() {
+    return scheduler.status();
+  }
+
+  @Override
+  public long quietNanos() {
+    return LEAST_QUIET_NANOS + 2 * capacity.delayNanos();
+  }
+
+  CapacityStatus status() {
+    return new CapacityStatus(
+        scheduler.laneStatus(),
+        delay.roundTripNanos(),
+        capacity.delayNanos(),
+        capacity.hasOutsideLoad());
+  }
+
+  private static LearnedPrices.Item item(Arrival arrival) {
+    return new LearnedPrices.Item(
+        arrival.request(), arrival.accept(), arrival.bodyBytes(), arrival.createName());
+  }
+
+  /** Copies of one program differ in version, namespace and selector, so those are left out. */
+  private static long fleet(Arrival arrival) {
+    String agent = arrival.userAgent();
+    int slash = agent.indexOf('/');
+    long kind =
+        Fingerprint.add(Fingerprint.ofResource(arrival.request()), arrival.request().verb());
+    return Fingerprint.add(kind, slash < 0 ? agent : agent.substring(0, slash));
+  }
+
+  private void sampleDelay(RequestInfo request, Observation seen) {
+    boolean read = request.verb().equals("get") && !request.query().has("resourceVersion");
+    boolean stored =
+        request.resourceRequest() && (read || (request.isWrite() && !request.storesNothing()));
+    if (stored
+        && seen.succeeded()
+        && seen.bytes() <= SMALL_RESPONSE_BYTES
+        && !request.verb().equals("deletecollection")) {
+      delay.sample(
+          Fingerprint.add(Fingerprint.ofResource(request), read ? 0 : 1), seen.nanosToHeaders());
+    }
+  }
+
+  /** An eviction that a budget forbids, or a cache that is not ready, is a 429 as well. */
+  private static boolean isServerFlowControl(RequestInfo request, Observation seen) {
+    boolean otherCause =
+        request.subresource().equals("eviction") || request.isList() || request.isWatch();
+    return seen.status() == 429 && !(seen.statusBody() && otherCause);
+  }
+
+  private final class AdaptiveClaim implements Claim {
+    private final Arrival arrival;
+    private final LearnedPrices.Item item;
+    private final AdaptiveJob job;
+
+    AdaptiveClaim(Arrival arrival, LearnedPrices.Item item, AdaptiveJob job) {
+      this.arrival = arrival;
+      this.item = item;
+      this.job = job;
+    }
+
+    @Override
+    public Cost cost() {
+      return job.price().cost();
+    }
+
+    @Override
+    public int interestedWatches() {
+      return prices.wokenBy(item);
+    }
+
+    @Override
+    public void enqueue() {
+      scheduler.enqueue(job);
+    }
+
+    @Override
+    public void withdraw() {
+      scheduler.withdraw(job);
+    }
+
+    @Override
+    public int adviseRetry(boolean timedOut) {
+      return timedOut ? scheduler.adviseAfterTimeOut(job) : scheduler.adviseRetry(job);
+    }
+
+    @Override
+    public boolean endsAtHeaders() {
+      return !job.price().costly();
+    }
+
+    @Override
+    public void finish(Observation seen) {
+      if (isServerFlowControl(item.request(), seen)) {
+        scheduler.serverRefused(job);
+      }
+
+      scheduler.finish(job, prices.afterNanos(item, job.price(), seen));
+    }
+
+    @Override
+    public boolean yieldsWhenStalled() {
+      return true;
+    }
+
+    @Override
+    public void learn(Observation seen) {
+      prices.learn(item, seen);
+      sampleDelay(item.request(), seen);
+      if (item.request().isList() && seen.succeeded() && seen.whole()) {
+        vital.listed(arrival, clock.nanos());
+      }
+    }
+
+    @Override
+    public void unread(boolean isUnread) {
+      scheduler.setUnread(job, isUnread);
+    }
+  }
+}

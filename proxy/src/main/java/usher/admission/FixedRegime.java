@@ -1,0 +1,106 @@
+package usher.admission;
+
+import java.util.List;
+import usher.cost.Cost;
+import usher.cost.FixedPrices;
+import usher.cost.Observation;
+import usher.policy.Flow;
+import usher.policy.PriorityLevel;
+import usher.queuing.Applicant;
+import usher.queuing.LevelStatus;
+import usher.queuing.fixed.FixedJob;
+import usher.queuing.fixed.FixedScheduler;
+import usher.request.RequestInfo;
+import usher.time.Clock;
+import usher.watch.WatchTracker;
+
+/** A number of seats, shared out as the API server's own Priority and Fairness would. */
+final class FixedRegime implements Regime {
+  private final WatchTracker watches;
+  private final FixedPrices prices = new FixedPrices();
+  private final FixedScheduler scheduler;
+
+  FixedRegime(Clock clock, int seats, List<PriorityLevel> levels, WatchTracker watches) {
+    this.watches = watches;
+    this.scheduler = new FixedScheduler(clock, seats, levels);
+  }
+
+  @Override
+  public void configure(List<PriorityLevel> levels) {
+    scheduler.configure(levels);
+  }
+
+  @Override
+  public Claim claim(Arrival arrival, Flow flow, Applicant applicant) {
+    RequestInfo request = arrival.request();
+    return new FixedClaim(
+        request, scheduler.job(flow, maxSeats -> price(request, maxSeats), applicant));
+  }
+
+  @Override
+  public Explanation explain(Arrival arrival, Flow flow) {
+    RequestInfo request = arrival.request();
+    Cost cost = price(request, scheduler.maxSeats(flow));
+    return new Explanation(
+        flow.schema(), flow.level(), watches.interestedIn(request), cost, "", null);
+  }
+
+  @Override
+  public List<LevelStatus> levels() {
+    return scheduler.status();
+  }
+
+  @Override
+  public long quietNanos() {
+    return 100_000_000;
+  }
+
+  private Cost price(RequestInfo request, int maxSeats) {
+    return prices.price(request, watches.interestedIn(request), maxSeats);
+  }
+
+  private final class FixedClaim implements Claim {
+    private final RequestInfo request;
+    private final FixedJob job;
+
+    FixedClaim(RequestInfo request, FixedJob job) {
+      this.request = request;
+      this.job = job;
+    }
+
+    @Override
+    public Cost cost() {
+      return job.cost();
+    }
+
+    @Override
+    public int interestedWatches() {
+      return watches.interestedIn(request);
+    }
+
+    @Override
+    public void enqueue() {
+      job.enqueue();
+    }
+
+    @Override
+    public void withdraw() {
+      job.withdraw();
+    }
+
+    @Override
+    public int adviseRetry(boolean timedOut) {
+      return job.adviseRetry();
+    }
+
+    @Override
+    public void finish(Observation seen) {
+      job.finish();
+    }
+
+    @Override
+    public void learn(Observation seen) {
+      prices.learn(request, seen);
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package usher.admission;
+
+import java.util.List;
+import usher.cost.Cost;
+import usher.cost.Observation;
+import usher.policy.Flow;
+import usher.policy.PriorityLevel;
+import usher.queuing.Applicant;
+import usher.queuing.LevelStatus;
+
+/**
+ * A way of pricing and queuing: for a number of seats, or for {@code auto}. Used under the monitor.
+ */
+interface Regime {
+  void configure(List<PriorityLevel> levels);
+
+  Claim claim(Arrival arrival, Flow flow, Applicant applicant);
+
+  Explanation explain(Arrival arrival, Flow flow);
+
+  List<LevelStatus> levels();
+
+  /** How long a watch must be quiet for its initial events to count as sent. */
+  long quietNanos();
+
+  /** One request's dealings with the regime. */
+  interface Claim {
+    Cost cost();
+
+    int interestedWatches();
+
+    void enqueue();
+
+    /** Leaves the queue. */
+    void withdraw();
+
+    /** The Retry-After for a refusal that the caller makes. */
+    int adviseRetry(boolean timedOut);
+
+    /** Whether a watch's seats can go back as soon as the server has accepted it. */
+    default boolean endsAtHeaders() {
+      return false;
+    }
+
+    /** The server's work is over, or waits for a slow reader. Called once after a start. */
+    void finish(Observation seen);
+
+    /** Whether a response gives its seats back when its reader is slow. */
+    default boolean yieldsWhenStalled() {
+      return false;
+    }
+
+    /** A response that gave its seats back is held for its reader, or no longer. */
+    default void unread(boolean isUnread) {}
+
+    /** All that will be seen of the response. Called once after a start. */
+    void learn(Observation seen);
+  }
+}

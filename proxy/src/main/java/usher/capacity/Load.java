@@ -1,0 +1,20 @@
+package usher.capacity;
+
+/**
+ * What one lane did in one step.
+ *
+ * @param seats those held now by requests that usher may hold back
+ * @param peakSeats exempt requests included
+ * @param full whether a request found the limit reached
+ * @param workNanos the price of all that started
+ */
+public record Load(int seats, int peakSeats, boolean full, long workNanos) {
+  /** The load of two lanes that each have the same limit. */
+  public Load with(Load other) {
+    return new Load(
+        Math.max(seats, other.seats),
+        Math.max(peakSeats, other.peakSeats),
+        full || other.full,
+        workNanos + other.workNanos);
+  }
+}

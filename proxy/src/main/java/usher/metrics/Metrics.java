@@ -1,0 +1,79 @@
+package usher.metrics;
+
+import io.prometheus.client.Collector;
+import io.prometheus.client.CollectorRegistry;
+import io.prometheus.client.CounterMetricFamily;
+import io.prometheus.client.GaugeMetricFamily;
+import io.prometheus.client.exporter.common.TextFormat;
+import io.prometheus.client.hotspot.BufferPoolsExports;
+import io.prometheus.client.hotspot.GarbageCollectorExports;
+import io.prometheus.client.hotspot.MemoryPoolsExports;
+import io.prometheus.client.hotspot.StandardExports;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.function.DoubleSupplier;
+import java.util.function.Supplier;
+import usher.admission.AdmissionObserver;
+import usher.admission.FlowControl;
+import usher.request.Reason;
+
+/** All of one usher's metrics. Safe on any thread. */
+public final class Metrics {
+  public static final String CONTENT_TYPE = TextFormat.CONTENT_TYPE_004;
+
+  private final CollectorRegistry registry = new CollectorRegistry();
+  private final RequestMetrics requests = new RequestMetrics(registry);
+
+  public Metrics() {
+    new StandardExports().register(registry);
+    new MemoryPoolsExports().register(registry);
+    new BufferPoolsExports().register(registry);
+    new GarbageCollectorExports().register(registry);
+  }
+
+  public AdmissionObserver observer() {
+    return requests;
+  }
+
+  /** Adds the levels, watches and capacity, as they stand at each scrape. */
+  public void follow(FlowControl flowControl) {
+    new StateMetrics(flowControl).register(registry);
+  }
+
+  /** Counts a refusal made before the request was classified. */
+  public void refused(Reason reason) {
+    requests.refusedUnclassified(reason);
+  }
+
+  public void gauge(String name, String help, DoubleSupplier value) {
+    register(() -> new GaugeMetricFamily(name, help, value.getAsDouble()));
+  }
+
+  public void counter(String name, String help, DoubleSupplier value) {
+    register(() -> new CounterMetricFamily(name, help, value.getAsDouble()));
+  }
+
+  /** The text format. It reads the process's files, so not on a data path's event loop. */
+  public String scrape() {
+    StringWriter text = new StringWriter();
+    try {
+      TextFormat.write004(text, registry.metricFamilySamples());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    // The client library adds a creation time to every series, which would double their number.
+    return text.toString().replaceAll("(?m)^(# (HELP|TYPE) )?\\w+_created[ {].*\n", "");
+  }
+
+  private void register(Supplier<Collector.MetricFamilySamples> family) {
+    registry.register(
+        new Collector() {
+          @Override
+          public List<MetricFamilySamples> collect() {
+            return List.of(family.get());
+          }
+        });
+  }
+}

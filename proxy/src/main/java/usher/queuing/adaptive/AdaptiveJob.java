@@ -1,0 +1,66 @@
+package usher.queuing.adaptive;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import usher.cost.Price;
+import usher.policy.Flow;
+import usher.queuing.Applicant;
+
+/** One request in the lanes. */
+public final class AdaptiveJob {
+  /**
+   * Whose request this is.
+   *
+   * @param fleet the same for all that send this kind of request with this user agent
+   */
+  public record Owner(Flow flow, String user, String credential, long fleet) {}
+
+  final Owner owner;
+  final boolean vital;
+  final Applicant applicant;
+  final AdaptiveLevel level;
+  private final Supplier<Price> pricing;
+  private Price price;
+
+  /** What was charged to its accounts at dispatch, or null if it never had to wait. */
+  FairOrder.@Nullable Charge charge;
+
+  long startedAt;
+  boolean unread;
+
+  AdaptiveJob(
+      AdaptiveLevel level,
+      Owner owner,
+      boolean vital,
+      Supplier<Price> pricing,
+      Applicant applicant) {
+    this.level = level;
+    this.owner = owner;
+    this.vital = vital;
+    this.pricing = pricing;
+    this.applicant = applicant;
+    this.price = pricing.get();
+  }
+
+  public Price price() {
+    return price;
+  }
+
+  public LaneName lane() {
+    return LaneName.of(vital, price);
+  }
+
+  int width() {
+    return price.cost().width();
+  }
+
+  /** Only for a job that is about to leave its queue, since the lane may change with the price. */
+  void reprice() {
+    price = pricing.get();
+  }
+
+  /** The seat-seconds that it is expected to take. */
+  double expectedService() {
+    return width() * (price.workNanos() / 1e9);
+  }
+}

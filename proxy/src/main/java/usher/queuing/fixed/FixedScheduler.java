@@ -1,0 +1,82 @@
+package usher.queuing.fixed;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import usher.cost.Cost;
+import usher.policy.Flow;
+import usher.policy.PriorityLevel;
+import usher.queuing.Applicant;
+import usher.queuing.LevelStatus;
+import usher.queuing.SeatLimits;
+import usher.time.Clock;
+
+/** Shares a number of seats among the priority levels, and lends them out every ten seconds. */
+public final class FixedScheduler {
+  private static final long BORROWING_PERIOD_NANOS = 10_000_000_000L;
+
+  private final Clock clock;
+  private final int totalSeats;
+  private final Map<String, Level> levels = new TreeMap<>();
+  private List<PriorityLevel> configured;
+
+  public FixedScheduler(Clock clock, int totalSeats, List<PriorityLevel> levels) {
+    this.clock = clock;
+    this.totalSeats = totalSeats;
+    this.configured = levels;
+    adjustPeriodically();
+  }
+
+  /**
+   * An edited level keeps its requests. A deleted one lives on, with its shares, until it is idle.
+   */
+  public void configure(List<PriorityLevel> newLevels) {
+    if (!newLevels.equals(configured)) {
+      configured = newLevels;
+      adjust();
+    }
+  }
+
+  /** Makes a job, whose price is asked for with its level's cap on seats, now and at its turn. */
+  public FixedJob job(Flow flow, IntFunction<Cost> pricing, Applicant applicant) {
+    return new FixedJob(level(flow), flow, pricing, applicant);
+  }
+
+  public int maxSeats(Flow flow) {
+    return level(flow).limits().maxSeats();
+  }
+
+  public List<LevelStatus> status() {
+    return levels.values().stream().map(Level::status).toList();
+  }
+
+  private Level level(Flow flow) {
+    return requireNonNull(levels.get(flow.level()));
+  }
+
+  private void adjustPeriodically() {
+    clock.schedule(BORROWING_PERIOD_NANOS, this::adjustPeriodically);
+    adjust();
+  }
+
+  private void adjust() {
+    List<String> names = configured.stream().map(PriorityLevel::name).toList();
+    levels.values().removeIf(level -> !names.contains(level.config().name()) && level.isIdle());
+    List<PriorityLevel> all = new ArrayList<>(configured);
+    levels.values().stream()
+        .map(Level::config)
+        .filter(level -> !names.contains(level.name()))
+        .forEach(all::add);
+    for (PriorityLevel config : all) {
+      SeatLimits limits = SeatLimits.of(config, all, totalSeats);
+      levels
+          .computeIfAbsent(config.name(), name -> new Level(clock, config, limits))
+          .configure(config, limits);
+    }
+    Borrowing.adjust(levels.values(), clock.nanos());
+  }
+}
