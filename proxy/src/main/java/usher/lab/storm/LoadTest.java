@@ -23,6 +23,9 @@ public record LoadTest(
   /** Roughly the share of a run that comes before its storm. */
   private static final double SET_UP = 0.3;
 
+  /** A shorter storm is a quick look, and not worth the ten seconds of a rehearsal. */
+  private static final int REHEARSE_FROM_SECONDS = 20;
+
   /**
    * Returns a result for each side. On the progress bar, this is scenario {@code index} of {@code
    * count}.
@@ -30,6 +33,9 @@ public record LoadTest(
   public List<Result> run(Scenario scenario, Progress progress, int index, int count) {
     List<Result> results = new ArrayList<>();
     try {
+      if (index == 0 && sides.size() > 1 && timing.stormSeconds() >= REHEARSE_FROM_SECONDS) {
+        rehearse(progress);
+      }
       for (Side side : sides) {
         int runsDone = index * sides.size() + results.size();
         results.add(
@@ -47,6 +53,12 @@ public record LoadTest(
       progress.clear();
     }
     return results;
+  }
+
+  /** Otherwise the side that goes first would pay for most of compiling the generator. */
+  private void rehearse(Progress progress) {
+    new LoadTest(programs, new Timing(4), sides, null, null)
+        .run(Scenario.FANOUT, Side.DIRECT, (phase, ofStorm) -> progress.show(0, "rehearsing"));
   }
 
   private Result run(Scenario scenario, Side side, ObjDoubleConsumer<String> progress) {

@@ -92,12 +92,13 @@ final class Run implements AutoCloseable {
     quietLane.close();
   }
 
-  /** Gets the generator's code compiled, and usher's, with a few clients that read and write. */
+  /** Gets the generator's code compiled, and usher's, with a few readers, writers and watchers. */
   private void warmUp() {
     try (Lane lane = new Lane("warm-up")) {
       Client client = stage.client(lane, Stage.WARM_UP_USER, "warm-up");
       Flood flood = new Flood(lane);
       String small = Fixtures.object(Fixtures.WARM_UP, 0);
+      new Audience(lane).open(List.of(client), 20, Request.get(Fixtures.WARM_UP + "?watch=true"));
       for (int i = 0; i < 4; i++) {
         flood.add(client, Request.get(small));
       }

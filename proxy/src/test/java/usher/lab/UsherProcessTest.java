@@ -1,0 +1,15 @@
+package usher.lab;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+
+class UsherProcessTest {
+  @Test
+  void measuresUsherWithTheJvmFlagsThatTheLauncherGivesIt() {
+    assertThat(Path.of("../usher"))
+        .content()
+        .contains("serve) flags='" + UsherProcess.JVM_FLAGS + "'");
+  }
+}

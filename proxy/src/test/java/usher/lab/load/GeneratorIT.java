@@ -1,0 +1,115 @@
+package usher.lab.load;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import usher.lab.ControlPlane;
+import usher.lab.Ports;
+import usher.testing.SharedCluster;
+
+/** The generator's counts must be right before any figure that rests on them is. */
+class GeneratorIT {
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+  private final ControlPlane plane = SharedCluster.get();
+  private final String configMaps =
+      "/api/v1/namespaces/" + SharedCluster.namespace("generator") + "/configmaps";
+  @AutoClose private final Lane lane = new Lane("test");
+
+  @Test
+  void countsEveryEventOnMoreWatchesThanOneConnectionHolds() {
+    Client alice = client(plane.url());
+    Audience audience = new Audience(lane);
+    audience.open(List.of(alice), 250, Request.get(configMaps + "?watch=true"));
+
+    Batch.run(alice, List.of(Request.create(configMaps, "{\"metadata\":{\"name\":\"a\"}}")));
+    Batch.run(
+        alice, List.of(Request.touch(configMaps + "/a", 1), Request.touch(configMaps + "/a", 2)));
+
+    await().atMost(PATIENCE).until(audience::tally, new Audience.Tally(250, 750, Map.of())::equals);
+  }
+
+  @Test
+  void countsAWatchThatEndsOrErrsAsDropped() {
+    Audience audience = new Audience(lane);
+    List<Client> alice = List.of(client(plane.url()));
+    audience.open(alice, 2, Request.get(configMaps + "?watch=true&timeoutSeconds=1"));
+    // The cache of a new resource remembers nothing so old, and says so in an ERROR event.
+    audience.open(alice, 1, Request.get(newResource() + "?watch=true&resourceVersion=1"));
+
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () ->
+                assertThat(audience.tally().dropped())
+                    .isEqualTo(Map.of("watch ended", 2L, "ERROR event", 1L)));
+  }
+
+  @Test
+  void countsFailuresByCause() {
+    Flood flood = new Flood(lane);
+    flood.add(client(plane.url()), Request.get(configMaps + "/missing"));
+    flood.add(client(URI.create("https://127.0.0.1:" + Ports.free())), Request.get("/version"));
+
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () ->
+                assertThat(flood.tally().failures())
+                    .containsOnlyKeys("status 404", "connection lost"));
+    assertThat(flood.tally().served()).isZero();
+    assertThatThrownBy(
+            () -> Batch.run(client(plane.url()), List.of(Request.create(configMaps, "{}"))))
+        .hasMessage("cannot create the objects: status 422");
+  }
+
+  @Test
+  void keepsToItsScheduleAndAgesUnansweredRequests() {
+    int port = Ports.free();
+    try (SlowServer unused =
+        new SlowServer(port, plane.pki().load("server"), Map.of(), Duration.ofHours(1))) {
+      long start = System.nanoTime();
+      Client client = client(URI.create("https://127.0.0.1:" + port));
+      Pacer pacer = Pacer.start(client, Duration.ofMillis(2), serial -> Request.get("/version"));
+
+      List<Sample> samples =
+          await()
+              .atMost(PATIENCE)
+              .until(() -> pacer.between(start, System.nanoTime()), s -> s.size() > 150);
+
+      assertThat(samples).noneMatch(Sample::finished);
+      assertThat(samples.get(150).due() - samples.get(0).due()).isEqualTo(300_000_000);
+      assertThat(samples.get(0).nanos()).isGreaterThanOrEqualTo(300_000_000);
+    }
+  }
+
+  private String newResource() {
+    plane
+        .admin()
+        .create(
+            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+            """
+            metadata: {name: gusts.generator.test}
+            spec:
+              group: generator.test
+              scope: Cluster
+              names: {kind: Gust, plural: gusts}
+              versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+            """);
+    String gusts = "/apis/generator.test/v1/gusts";
+    await().atMost(PATIENCE).until(() -> plane.admin().answers(gusts + "?resourceVersion=0"));
+    return gusts;
+  }
+
+  private Client client(URI url) {
+    Server server = new Server(url, plane.pki().authority().certificate());
+    return new Client(lane, server, plane.pki().token("alice"), "test");
+  }
+}
