@@ -31,10 +31,7 @@ final class SeatLimit {
   }
 
   void cut(double factor, Load load) {
-    // Requests are not interrupted, so the last cut may still be taking effect.
-    if (load.seats() <= seats + CORE_SEATS) {
-      seats = Math.max(floor, effective(load) * factor);
-    }
+    seats = Math.max(floor, effective(load) * factor);
   }
 
   void grow(double factor, Load load) {

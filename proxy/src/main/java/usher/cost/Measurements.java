@@ -48,7 +48,11 @@ final class Measurements {
       bytes += NEWEST_WEIGHT * (seen - bytes);
     }
 
-    /** Believes a rise at once, since a price that is too low does the harm. */
+    void averageNanos(double seen) {
+  nanos += NEWEST_WEIGHT * (seen - nanos);
+}
+
+/** Believes a rise at once, since a price that is too low does the harm. */
     void followBytes(double seen) {
       averageBytes(seen);
       bytes = Math.max(bytes, seen);
