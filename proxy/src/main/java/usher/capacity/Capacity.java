@@ -104,20 +104,16 @@ public final class Capacity {
       cheapUseBeforeTest = cheap.effective(cheapLoad);
     }
     boolean costlyToBlame = costlyWork > COSTLY_SHARE * (cheapWork + costlyWork);
-    // Cheap requests are the ones to protect, so they are cut by half at most until that shows a
-    // gain.
-    boolean deep =
-        costlyToBlame
-            ? costly.isAtFloor()
-            : cheap.isAtFloor() || cheap.seats() <= cheapUseBeforeTest / 2;
-    if (deep) {
-      if (outside.outlastsDeepCut(clock.nanos())) {
-        cheap.raiseTo(cheapSeatsBeforeTest);
+    if (costlyToBlame && !costly.isAtFloor()) {
+      // Requests are not interrupted, so the last cut may still be taking effect.
+      if (costlyLoad.seats() <= costly.seats() + CORE_SEATS) {
+        costly.cut(factor, costlyLoad);
       }
-    } else if (costlyToBlame) {
-      costly.cut(factor, costlyLoad);
-    } else {
+    } else if (!cheap.isAtFloor() && cheap.seats() > cheapUseBeforeTest / 2) {
+      // Cheap requests are the ones to protect: they lose half at most until that shows a gain.
       cheap.cut(factor, cheapLoad);
+    } else if (outside.outlastsDeepCut(clock.nanos())) {
+      cheap.raiseTo(cheapSeatsBeforeTest);
     }
   }
 }

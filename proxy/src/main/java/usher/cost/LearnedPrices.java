@@ -121,8 +121,8 @@ public final class LearnedPrices {
     } else if (request.isWrite()) {
       Figures figures = shapes.open(Shape.write(request), bytes, 0);
       figures.averageBytes(bytes);
-// A slow etcd slows every write, so only time that the delay cannot explain counts.
-figures.averageNanos(atLeast);
+      // A slow etcd slows every write, so only time that the delay cannot explain counts.
+      figures.averageNanos(atLeast);
       if (request.subresource().isEmpty() && !request.verb().equals("delete")) {
         objectSizes.open(Fingerprint.ofResource(request), bytes, 0).averageBytes(bytes);
       }

@@ -49,10 +49,10 @@ final class Measurements {
     }
 
     void averageNanos(double seen) {
-  nanos += NEWEST_WEIGHT * (seen - nanos);
-}
+      nanos += NEWEST_WEIGHT * (seen - nanos);
+    }
 
-/** Believes a rise at once, since a price that is too low does the harm. */
+    /** Believes a rise at once, since a price that is too low does the harm. */
     void followBytes(double seen) {
       averageBytes(seen);
       bytes = Math.max(bytes, seen);

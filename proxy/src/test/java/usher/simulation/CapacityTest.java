@@ -13,10 +13,14 @@ import usher.simulation.ModelServer.Work;
 import usher.simulation.Simulation.Call;
 import usher.simulation.Simulation.Results;
 
-/** Capacity follows the modelled server, and is not misled by what is slow without being overloaded. */
+/**
+ * Capacity follows the modelled server, and is not misled by what is slow without being overloaded.
+ */
 class CapacityTest {
-  private static final Call LIST = Call.of(user("mallory"), "flood", "GET", CONFIG_MAPS, Work.list(180, 2_000_000));
-  private static final Call GET = Call.of(user("mallory"), "flood", "GET", CONFIG_MAPS + "/a", Work.SMALL);
+  private static final Call LIST =
+      Call.of(user("mallory"), "flood", "GET", CONFIG_MAPS, Work.list(180, 2_000_000));
+  private static final Call GET =
+      Call.of(user("mallory"), "flood", "GET", CONFIG_MAPS + "/a", Work.SMALL);
 
   private static boolean reportsOutsideLoad(Simulation world) {
     return world.usher.capacity().orElseThrow().outsideLoad();
@@ -58,7 +62,9 @@ class CapacityTest {
   void aFarServerIsNotThrottled(String method, String name) {
     Simulation world = Simulation.throughUsher(64);
     world.server.roundTrip = 200 * MS;
-    Results clients = world.closedLoop(400, i -> Call.of(user("alice"), "x", method, CONFIG_MAPS + name, Work.SMALL));
+    Results clients =
+        world.closedLoop(
+            400, i -> Call.of(user("alice"), "x", method, CONFIG_MAPS + name, Work.SMALL));
     world.run(6);
     assertThat(clients.refused).isZero();
     world.measure(0, 4, clients);
@@ -86,11 +92,15 @@ class CapacityTest {
     Simulation world = Simulation.throughUsher(2);
     Results quiet = world.quietUser();
     Results lists = world.onSchedule(2, i -> LIST);
-    Results fast = world.onSchedule(5, i -> Call.of(user("bob"), "x", "POST", "/apis/a.io/v1/things", Work.SMALL));
+    Results fast =
+        world.onSchedule(
+            5, i -> Call.of(user("bob"), "x", "POST", "/apis/a.io/v1/things", Work.SMALL));
     world.run(5);
     fast.stopped = true;
     Work hooked = new Work(MS, 500, true, 2_000 * MS, 0);
-    Results slow = world.closedLoop(200, i -> Call.of(user("bob"), "x", "POST", "/apis/a.io/v1/things", hooked));
+    Results slow =
+        world.closedLoop(
+            200, i -> Call.of(user("bob"), "x", "POST", "/apis/a.io/v1/things", hooked));
     world.measure(20, 10, quiet, lists, slow);
 
     assertThat(quiet.millis(0.99)).isLessThan(30);
@@ -138,7 +148,7 @@ class CapacityTest {
       Results flood = world.closedLoop(64, i -> LIST);
       flood.bypass = true;
       // Traffic beyond the guaranteed pace is held back until the test for outside load is over.
-world.measure(perSecond <= 100 ? 0 : 15, 15, quiet);
+      world.measure(perSecond <= 100 ? 0 : 15, 15, quiet);
       p99[side] = quiet.millis(0.99);
       assertThat(quiet.refused).isZero();
       assertThat(reportsOutsideLoad(world)).isTrue();
@@ -154,7 +164,11 @@ world.measure(perSecond <= 100 ? 0 : 15, 15, quiet);
   void aLimitThatGrewOnHarmlessRequestsDoesNotLetTheNextStormIn() {
     Simulation world = Simulation.throughUsher(2);
     Work elsewhere = new Work(MS, 5_000, false, 500 * MS, 0);
-    Results harmless = world.closedLoop(50, i -> Call.of(user("alice"), "x", "GET", "/apis/metrics.k8s.io/v1beta1/pods", elsewhere));
+    Results harmless =
+        world.closedLoop(
+            50,
+            i ->
+                Call.of(user("alice"), "x", "GET", "/apis/metrics.k8s.io/v1beta1/pods", elsewhere));
     world.measure(10, 5, harmless);
     assertThat(harmless.served()).isGreaterThan((int) (0.9 * 50 * 2 * 5));
     harmless.stopped = true;

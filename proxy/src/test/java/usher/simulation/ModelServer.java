@@ -95,23 +95,27 @@ final class ModelServer {
   void serve(Work work, Permit permit, Runnable done) {
     if (inFlight >= refuseAbove) {
       refusals++;
-      clock.schedule(roundTrip, () -> {
-        permit.responded(429, false);
-        done.run();
-      });
+      clock.schedule(
+          roundTrip,
+          () -> {
+            permit.responded(429, false);
+            done.run();
+          });
       return;
     }
     inFlight++;
     bytesInFlight += work.bytes();
     peakBytes = Math.max(peakBytes, bytesInFlight);
-    pass(work, () -> {
-      inFlight--;
-      bytesInFlight -= work.bytes();
-      fanOut(work.events());
-      permit.responded(200, true);
-      permit.received((int) work.bytes());
-      done.run();
-    });
+    pass(
+        work,
+        () -> {
+          inFlight--;
+          bytesInFlight -= work.bytes();
+          fanOut(work.events());
+          permit.responded(200, true);
+          permit.received((int) work.bytes());
+          done.run();
+        });
   }
 
   private void pass(Work work, Runnable done) {
@@ -130,10 +134,12 @@ final class ModelServer {
     peakEventsOwed = Math.max(peakEventsOwed, eventsOwed);
     for (int sent = 0; sent < events; sent += batch) {
       int count = Math.min(batch, events - sent);
-      cores.run(count * eventNanos, () -> {
-        eventsOwed -= count;
-        eventsSent += count;
-      });
+      cores.run(
+          count * eventNanos,
+          () -> {
+            eventsOwed -= count;
+            eventsSent += count;
+          });
     }
   }
 }

@@ -30,7 +30,9 @@ final class Simulation {
   private final boolean direct;
   private final Random random = new Random(2);
 
-  /** One kind of request from one client. A watch is dropped after its initial events, unless kept. */
+  /**
+   * One kind of request from one client. A watch is dropped after its initial events, unless kept.
+   */
   record Call(User user, String agent, RequestInfo request, Work work, boolean kept) {
     static Call of(User user, String agent, String method, String target, Work work) {
       return new Call(user, agent, Requests.parse(method, target), work, false);
@@ -71,7 +73,9 @@ final class Simulation {
   private Simulation(int cores, boolean direct) {
     this.direct = direct;
     this.server = new ModelServer(clock, cores);
-    this.usher = FlowControl.adaptive(Requests.setup(clock, Policy.builtIn()), server.probes(), new Random(3));
+    this.usher =
+        FlowControl.adaptive(
+            Requests.setup(clock, Policy.builtIn()), server.probes(), new Random(3));
   }
 
   static Simulation throughUsher(int cores) {
@@ -122,14 +126,18 @@ final class Simulation {
 
   /** Sends a call until it is served, as client-go would. */
   void sendUntilServed(Results results, Call call, Runnable served) {
-    send(results, call, retryAfter -> {
-      if (retryAfter == 0) {
-        served.run();
-      } else {
-        long pause = results.honoursRetryAfter ? retryAfter * 1_000_000_000L : 10 * ModelServer.MS;
-        clock.schedule(pause, () -> sendUntilServed(results, call, served));
-      }
-    });
+    send(
+        results,
+        call,
+        retryAfter -> {
+          if (retryAfter == 0) {
+            served.run();
+          } else {
+            long pause =
+                results.honoursRetryAfter ? retryAfter * 1_000_000_000L : 10 * ModelServer.MS;
+            clock.schedule(pause, () -> sendUntilServed(results, call, served));
+          }
+        });
   }
 
   Results results() {
@@ -137,12 +145,14 @@ final class Simulation {
   }
 
   private void sendDue(Results results, long period, IntFunction<Call> calls, int turn) {
-    clock.schedule(period, () -> {
-      if (!results.stopped) {
-        send(results, calls.apply(turn), retryAfter -> {});
-        sendDue(results, period, calls, turn + 1);
-      }
-    });
+    clock.schedule(
+        period,
+        () -> {
+          if (!results.stopped) {
+            send(results, calls.apply(turn), retryAfter -> {});
+            sendDue(results, period, calls, turn + 1);
+          }
+        });
   }
 
   private void repeat(Results results, Call call) {
@@ -154,36 +164,54 @@ final class Simulation {
   /** Ends with 0, or with the Retry-After of a refusal. */
   private void send(Results results, Call call, Consumer<Integer> ended) {
     long sentAt = clock.nanos();
-Object attempt = new Object();
-results.unfinishedSince.put(attempt, sentAt);
-    Consumer<Permit> forward = permit -> server.serve(call.work(), permit, () -> {
-      results.unfinishedSince.remove(attempt);
-      results.latencies.add(clock.nanos() - sentAt);
-      if (!call.request().isWatch()) {
-        permit.complete(0);
-      } else if (!call.kept()) {
-        permit.abandon();
-      }
-      ended.accept(0);
-    });
+    Object attempt = new Object();
+    results.unfinishedSince.put(attempt, sentAt);
+    Consumer<Permit> forward =
+        permit ->
+            server.serve(
+                call.work(),
+                permit,
+                () -> {
+                  results.unfinishedSince.remove(attempt);
+                  results.latencies.add(clock.nanos() - sentAt);
+                  if (!call.request().isWatch()) {
+                    permit.complete(0);
+                  } else if (!call.kept()) {
+                    permit.abandon();
+                  }
+                  ended.accept(0);
+                });
     if (results.bypass) {
       forward.accept(unmetered(usher));
       return;
     }
-    Arrival arrival = new Arrival(call.request(), call.user(), call.user().name() + call.user().uid(), call.agent(), "application/json", 0, "", sentAt);
-    usher.admit(arrival, admission -> {
-      if (admission instanceof Admission.Admitted admitted) {
-        forward.accept(admitted.permit());
-      } else {
-        results.unfinishedSince.remove(attempt);
-        results.refused++;
-        ended.accept(((Admission.Rejected) admission).refusal().retryAfterSeconds());
-      }
-    });
+    Arrival arrival =
+        new Arrival(
+            call.request(),
+            call.user(),
+            call.user().name() + call.user().uid(),
+            call.agent(),
+            "application/json",
+            0,
+            "",
+            sentAt);
+    usher.admit(
+        arrival,
+        admission -> {
+          if (admission instanceof Admission.Admitted admitted) {
+            forward.accept(admitted.permit());
+          } else {
+            results.unfinishedSince.remove(attempt);
+            results.refused++;
+            ended.accept(((Admission.Rejected) admission).refusal().retryAfterSeconds());
+          }
+        });
   }
 
   /** A log is not flow-controlled, so its permit ignores whatever it is told. */
   private Permit unmetered(Admitter admitter) {
-    return Requests.admit(admitter, clock, Requests.user("direct"), "GET", "/api/v1/namespaces/a/pods/b/log").permit();
+    return Requests.admit(
+            admitter, clock, Requests.user("direct"), "GET", "/api/v1/namespaces/a/pods/b/log")
+        .permit();
   }
 }

@@ -29,7 +29,11 @@ class StormTest {
     int refusedEarly = quiet.refused;
     quiet.reset();
     world.run(30);
-    return new Outcome(quiet.millis(0.99), refusedEarly + quiet.refused, flooding.served(), world.server.peakBytes);
+    return new Outcome(
+        quiet.millis(0.99),
+        refusedEarly + quiet.refused,
+        flooding.served(),
+        world.server.peakBytes);
   }
 
   private static void assertBeatsDirect(int cores, int clients, IntFunction<Call> flood) {
@@ -45,27 +49,39 @@ class StormTest {
   @ParameterizedTest
   @ValueSource(ints = {2, 64})
   void oneUserLists(int cores) {
-    assertBeatsDirect(cores, 32 * cores, i -> Call.of(user("mallory"), "flood", "GET", CONFIG_MAPS, BIG));
+    assertBeatsDirect(
+        cores, 32 * cores, i -> Call.of(user("mallory"), "flood", "GET", CONFIG_MAPS, BIG));
   }
 
   @ParameterizedTest
   @ValueSource(ints = {2, 64})
   void aFleetLists(int cores) {
-    assertBeatsDirect(cores, 100 * cores, i -> Call.of(user("agent-" + i), "agent/1", "GET", CONFIG_MAPS, BIG));
+    assertBeatsDirect(
+        cores, 100 * cores, i -> Call.of(user("agent-" + i), "agent/1", "GET", CONFIG_MAPS, BIG));
   }
 
   @ParameterizedTest
   @ValueSource(ints = {2, 64})
   void aFleetWatchesFromVersionZeroOverAndOver(int cores) {
     String target = CONFIG_MAPS + "?watch=1&resourceVersion=0";
-    assertBeatsDirect(cores, 100 * cores, i -> Call.of(user("agent-" + i), "agent/1", "GET", target, BIG));
+    assertBeatsDirect(
+        cores, 100 * cores, i -> Call.of(user("agent-" + i), "agent/1", "GET", target, BIG));
   }
 
   @ParameterizedTest
   @CsvSource({"15, 400000", "100, 200", "900, 40000000"})
   void otherSizesAndScansThatReturnLittle(int cpuMillis, int bytes) {
     Work work = Work.list(cpuMillis, bytes);
-    assertBeatsDirect(4, 300, i -> Call.of(user("u" + i % 3), "x", "GET", "/apis/a.io/v1/things?labelSelector=n%3D" + i, work));
+    assertBeatsDirect(
+        4,
+        300,
+        i ->
+            Call.of(
+                user("u" + i % 3),
+                "x",
+                "GET",
+                "/apis/a.io/v1/things?labelSelector=n%3D" + i,
+                work));
   }
 
   @ParameterizedTest
@@ -74,12 +90,18 @@ class StormTest {
     Simulation world = Simulation.throughUsher(cores);
     int watches = 2_000;
     for (int i = 0; i < watches; i++) {
-      Call watch = Call.of(user("watcher"), "w", "GET", CONFIG_MAPS + "?watch=1&resourceVersion=7", Work.SMALL);
+      Call watch =
+          Call.of(
+              user("watcher"), "w", "GET", CONFIG_MAPS + "?watch=1&resourceVersion=7", Work.SMALL);
       world.sendUntilServed(world.results(), watch.keptOpen(), () -> {});
     }
     world.run(10);
     Work write = new Work(MS, 2_000, true, 0, watches);
-    Outcome usher = storm(world, 32 * cores, i -> Call.of(user("writer"), "w", "PATCH", CONFIG_MAPS + "/c" + i, write));
+    Outcome usher =
+        storm(
+            world,
+            32 * cores,
+            i -> Call.of(user("writer"), "w", "PATCH", CONFIG_MAPS + "/c" + i, write));
 
     double possibleEvents = 40.0 * cores * 1e9 / world.server.eventNanos;
     assertThat((double) world.server.eventsSent).isGreaterThan(0.5 * possibleEvents);
@@ -95,8 +117,13 @@ class StormTest {
     Work create = new Work(6 * MS, 900, true, 0, 0);
     User controller = user("system:kube-controller-manager");
     Simulation world = Simulation.throughUsher(cores);
-    Results others = world.onSchedule(20, i -> Call.of(controller, "kcm", "POST", "/api/v1/namespaces/calm/events", create));
-    Results flood = world.closedLoop(Math.min(500, 100 * cores), i -> Call.of(controller, "kcm", "POST", "/api/v1/namespaces/noisy/events", create));
+    Results others =
+        world.onSchedule(
+            20, i -> Call.of(controller, "kcm", "POST", "/api/v1/namespaces/calm/events", create));
+    Results flood =
+        world.closedLoop(
+            Math.min(500, 100 * cores),
+            i -> Call.of(controller, "kcm", "POST", "/api/v1/namespaces/noisy/events", create));
     world.measure(5, 5, others, flood);
 
     assertThat(others.refused).isZero();
@@ -108,8 +135,11 @@ class StormTest {
   @ValueSource(ints = {2, 64})
   void anOutsidersListDoesNotWaitBehindAFleet(int cores) {
     Simulation world = Simulation.throughUsher(cores);
-    Results fleet = world.closedLoop(50 * cores, i -> Call.of(user("agent-" + i), "agent/1." + i, "GET", CONFIG_MAPS, BIG));
-    Results outsider = world.onSchedule(0.5, i -> Call.of(user("alice"), "kubectl/1", "GET", CONFIG_MAPS, BIG));
+    Results fleet =
+        world.closedLoop(
+            50 * cores, i -> Call.of(user("agent-" + i), "agent/1." + i, "GET", CONFIG_MAPS, BIG));
+    Results outsider =
+        world.onSchedule(0.5, i -> Call.of(user("alice"), "kubectl/1", "GET", CONFIG_MAPS, BIG));
     world.measure(10, 20, fleet, outsider);
 
     assertThat(outsider.millis(1)).isLessThan(fleet.millis(0.5) / 4);
@@ -118,8 +148,18 @@ class StormTest {
   @Test
   void posingAsManyProgramsWinsNoLargerShare() {
     Simulation world = Simulation.throughUsher(2);
-    Results poser = world.closedLoop(30, i -> Call.of(user("mallory"), "agent" + i, "GET", CONFIG_MAPS + "?limit=" + (5000 + i), BIG));
-    Results honest = world.closedLoop(30, i -> Call.of(user("alice"), "kubectl", "GET", CONFIG_MAPS, BIG));
+    Results poser =
+        world.closedLoop(
+            30,
+            i ->
+                Call.of(
+                    user("mallory"),
+                    "agent" + i,
+                    "GET",
+                    CONFIG_MAPS + "?limit=" + (5000 + i),
+                    BIG));
+    Results honest =
+        world.closedLoop(30, i -> Call.of(user("alice"), "kubectl", "GET", CONFIG_MAPS, BIG));
     world.measure(10, 40, poser, honest);
 
     assertThat((double) poser.served() / honest.served()).isBetween(0.8, 1.2);
@@ -128,8 +168,10 @@ class StormTest {
   @Test
   void ignoringRetryAfterGainsNothing() {
     Simulation world = Simulation.throughUsher(2);
-    Results rude = world.closedLoop(300, i -> Call.of(user("rude-" + i), "agent", "GET", CONFIG_MAPS, BIG));
-    Results polite = world.closedLoop(300, i -> Call.of(user("polite-" + i), "agent", "GET", CONFIG_MAPS, BIG));
+    Results rude =
+        world.closedLoop(300, i -> Call.of(user("rude-" + i), "agent", "GET", CONFIG_MAPS, BIG));
+    Results polite =
+        world.closedLoop(300, i -> Call.of(user("polite-" + i), "agent", "GET", CONFIG_MAPS, BIG));
     rude.honoursRetryAfter = false;
     world.measure(30, 90, rude, polite);
 
@@ -142,7 +184,8 @@ class StormTest {
     Simulation world = Simulation.throughUsher(8);
     User account = user("system:serviceaccount:shop:app", "system:serviceaccounts");
     Results low = world.closedLoop(60, i -> Call.of(account, "app", "GET", CONFIG_MAPS, BIG));
-    Results global = world.closedLoop(60, i -> Call.of(user("alice"), "kubectl", "GET", CONFIG_MAPS, BIG));
+    Results global =
+        world.closedLoop(60, i -> Call.of(user("alice"), "kubectl", "GET", CONFIG_MAPS, BIG));
     world.measure(10, 20, low, global);
     int both = low.served() + global.served();
     assertThat((double) low.served() / global.served()).isBetween(4.5, 5.5);
@@ -155,7 +198,9 @@ class StormTest {
   @Test
   void costlyRequestsKeepGoingInAFloodOfCheapOnes() {
     Simulation world = Simulation.throughUsher(2);
-    Results cheap = world.closedLoop(500, i -> Call.of(user("mallory"), "x", "GET", CONFIG_MAPS + "/a", Work.SMALL));
+    Results cheap =
+        world.closedLoop(
+            500, i -> Call.of(user("mallory"), "x", "GET", CONFIG_MAPS + "/a", Work.SMALL));
     Results costly = world.closedLoop(8, i -> Call.of(user("alice"), "y", "GET", CONFIG_MAPS, BIG));
     world.measure(10, 10, cheap, costly);
 
@@ -166,8 +211,11 @@ class StormTest {
   @Test
   void everyLevelProgressesBesideAnExemptFloodThatTakesTheCapacity() {
     Simulation world = Simulation.throughUsher(2);
-    Results exempt = world.closedLoop(16, i -> Call.of(user("admin", "system:masters"), "x", "GET", CONFIG_MAPS, BIG));
-    Results limited = world.closedLoop(16, i -> Call.of(user("alice"), "y", "GET", CONFIG_MAPS, BIG));
+    Results exempt =
+        world.closedLoop(
+            16, i -> Call.of(user("admin", "system:masters"), "x", "GET", CONFIG_MAPS, BIG));
+    Results limited =
+        world.closedLoop(16, i -> Call.of(user("alice"), "y", "GET", CONFIG_MAPS, BIG));
     Results quiet = world.quietUser();
     world.measure(2, 8, exempt, limited, quiet);
 
@@ -181,8 +229,10 @@ class StormTest {
     String lease = "/apis/coordination.k8s.io/v1/namespaces/shop/leases/leader";
     Work write = new Work(4 * MS, 500, true, 0, 0);
     world.closedLoop(500, i -> Call.of(user("operator"), "op", "PATCH", CONFIG_MAPS + "/a", write));
-    Results renewals = world.onSchedule(1, i -> Call.of(user("operator"), "op", "PUT", lease, write));
-    Results leaseFlood = world.closedLoop(500, i -> Call.of(user("mallory"), "m", "PUT", lease, write));
+    Results renewals =
+        world.onSchedule(1, i -> Call.of(user("operator"), "op", "PUT", lease, write));
+    Results leaseFlood =
+        world.closedLoop(500, i -> Call.of(user("mallory"), "m", "PUT", lease, write));
     Results quiet = world.quietUser();
     world.measure(10, 10, renewals, leaseFlood, quiet);
 
@@ -199,16 +249,39 @@ class StormTest {
     int watchesEach = 67;
     IntFunction<User> node = i -> user("system:node:n" + i % nodes, "system:nodes");
     Work renewal = new Work(MS, 500, true, 0, 0);
-    Results heartbeats = world.onSchedule(nodes / 10.0, i -> Call.of(node.apply(i), "kubelet", "PUT", "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/n" + i % nodes, renewal));
+    Results heartbeats =
+        world.onSchedule(
+            nodes / 10.0,
+            i ->
+                Call.of(
+                    node.apply(i),
+                    "kubelet",
+                    "PUT",
+                    "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/n" + i % nodes,
+                    renewal));
     Results reconnects = world.results();
     int[] open = {0};
     for (int n = 0; n < nodes; n++) {
       User user = node.apply(n);
       for (int w = 0; w < watchesEach; w++) {
-        String collection = w == 0 ? "/api/v1/pods?fieldSelector=spec.nodeName%3Dn" + n : "/api/v1/namespaces/ns" + w + "/secrets?fieldSelector=metadata.name%3Ds" + n % 50;
+        String collection =
+            w == 0
+                ? "/api/v1/pods?fieldSelector=spec.nodeName%3Dn" + n
+                : "/api/v1/namespaces/ns" + w + "/secrets?fieldSelector=metadata.name%3Ds" + n % 50;
         Work listing = w == 0 ? Work.list(5, 200_000) : new Work(MS / 4, 2_000, false, 0, 0);
         Call list = Call.of(user, "kubelet", "GET", collection + "&resourceVersion=0", listing);
-        Runnable watch = () -> world.sendUntilServed(reconnects, Call.of(user, "kubelet", "GET", collection + "&watch=1&resourceVersion=9", new Work(MS / 4, 0, false, 0, 0)).keptOpen(), () -> open[0]++);
+        Runnable watch =
+            () ->
+                world.sendUntilServed(
+                    reconnects,
+                    Call.of(
+                            user,
+                            "kubelet",
+                            "GET",
+                            collection + "&watch=1&resourceVersion=9",
+                            new Work(MS / 4, 0, false, 0, 0))
+                        .keptOpen(),
+                    () -> open[0]++);
         world.sendUntilServed(reconnects, list, watch);
       }
     }

@@ -76,12 +76,17 @@ public final class Requests {
   }
 
   public static FlowControl.Setup setup(Clock clock, Policy policy) {
-    return new FlowControl.Setup(clock, policy, WatchLimits.forHeap(4L << 30), new Metrics().observer());
+    return new FlowControl.Setup(
+        clock, policy, WatchLimits.forHeap(4L << 30), new Metrics().observer());
   }
 
-  public static Attempt admit(Admitter admitter, Clock clock, User user, String method, String target) {
+  public static Attempt admit(
+      Admitter admitter, Clock clock, User user, String method, String target) {
     String credential = user.name() + user.uid();
-    return admit(admitter, new Arrival(parse(method, target), user, credential, user.name(), "*/*", 0, "", clock.nanos()));
+    return admit(
+        admitter,
+        new Arrival(
+            parse(method, target), user, credential, user.name(), "*/*", 0, "", clock.nanos()));
   }
 
   public static Attempt admit(Admitter admitter, Arrival arrival) {
