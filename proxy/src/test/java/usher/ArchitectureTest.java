@@ -14,9 +14,20 @@ import usher.time.SystemClock;
 
 class ArchitectureTest {
   private static final JavaClasses USHER =
-      new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests()).importPackages("usher");
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("usher");
   private static final String[] PLAIN =
-      Stream.of("request", "policy", "watch", "cost", "queuing", "capacity", "override", "flows", "admission")
+      Stream.of(
+              "request",
+              "policy",
+              "watch",
+              "cost",
+              "queuing",
+              "capacity",
+              "override",
+              "flows",
+              "admission")
           .map(name -> "usher." + name + "..")
           .toArray(String[]::new);
 
@@ -27,35 +38,67 @@ class ArchitectureTest {
 
   @Test
   void thePackagesThatDecideArePlainJava() {
-    Stream<String> allowed = Stream.of("java..", "org.jspecify..", "com.github.benmanes.caffeine..", "usher.time");
-    classes().that().resideInAnyPackage(PLAIN).should().onlyDependOnClassesThat()
+    Stream<String> allowed =
+        Stream.of("java..", "org.jspecify..", "com.github.benmanes.caffeine..", "usher.time");
+    classes()
+        .that()
+        .resideInAnyPackage(PLAIN)
+        .should()
+        .onlyDependOnClassesThat()
         .resideInAnyPackage(Stream.concat(allowed, Stream.of(PLAIN)).toArray(String[]::new))
         .check(USHER);
   }
 
   @Test
   void thePackagesThatDecideHaveNoThreadsOrClocksOfTheirOwn() {
-    noClasses().that().resideInAnyPackage(PLAIN)
-        .should().dependOnClassesThat().belongToAnyOf(Thread.class, SystemClock.class, java.util.Timer.class)
-        .orShould().dependOnClassesThat().areAssignableTo(ExecutorService.class)
-        .orShould().callMethod(System.class, "nanoTime")
-        .orShould().callMethod(System.class, "currentTimeMillis")
-        .orShould().callMethod(java.time.Instant.class, "now")
+    noClasses()
+        .that()
+        .resideInAnyPackage(PLAIN)
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(Thread.class, SystemClock.class, java.util.Timer.class)
+        .orShould()
+        .dependOnClassesThat()
+        .areAssignableTo(ExecutorService.class)
+        .orShould()
+        .callMethod(System.class, "nanoTime")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
+        .orShould()
+        .callMethod(java.time.Instant.class, "now")
         .check(USHER);
   }
 
   @Test
   void prometheusStaysInsideMetrics() {
-    noClasses().that().resideOutsideOfPackage("usher.metrics").should().dependOnClassesThat().resideInAPackage("io.prometheus..").check(USHER);
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("usher.metrics")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.prometheus..")
+        .check(USHER);
   }
 
   @Test
   void theServersLegDoesNotKnowTheClients() {
-    noClasses().that().resideInAPackage("usher.upstream..").should().dependOnClassesThat().resideInAPackage("usher.relay..").check(USHER);
+    noClasses()
+        .that()
+        .resideInAPackage("usher.upstream..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("usher.relay..")
+        .check(USHER);
   }
 
   @Test
   void onlyTheCommandLineUsesTheLab() {
-    noClasses().that().resideOutsideOfPackages("usher.lab..", "usher.cli..").should().dependOnClassesThat().resideInAPackage("usher.lab..").check(USHER);
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("usher.lab..", "usher.cli..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("usher.lab..")
+        .check(USHER);
   }
 }

@@ -36,6 +36,9 @@ public final class LearnedPrices {
   /** Fewer events than this take less time than a timer would. */
   private static final double LEAST_CHARGED_EVENT_NANOS = 200_000;
 
+  /** Events are estimated and not measured, so one request's may not hold a core for longer. */
+  private static final double MOST_CHARGED_EVENT_NANOS = 10e9;
+
   private final Measurements shapes = new Measurements();
   private final Measurements objectSizes = new Measurements();
   private final WatchTracker watches;
@@ -187,7 +190,7 @@ public final class LearnedPrices {
 
   private static double eventNanos(double events, double bytesEach) {
     double nanos = events * (NANOS_PER_EVENT + bytesEach * NANOS_PER_EVENT_BYTE);
-    return nanos < LEAST_CHARGED_EVENT_NANOS ? 0 : nanos;
+    return nanos < LEAST_CHARGED_EVENT_NANOS ? 0 : Math.min(nanos, MOST_CHARGED_EVENT_NANOS);
   }
 
   private Price priceOf(

@@ -21,16 +21,28 @@ import usher.testing.Requests.Attempt;
 import usher.time.FakeClock;
 import usher.watch.WatchLimits;
 
-/** Whatever happens in whatever order, each request is decided once and all that it took comes back. */
+/**
+ * Whatever happens in whatever order, each request is decided once and all that it took comes back.
+ */
 class ConservationTest {
   private static final int WATCHES_IN_ALL = 60;
   private static final List<User> USERS =
-      List.of(user("a"), user("b"), user("root", "system:masters"), user("n", "system:nodes"), User.of("groupless"));
+      List.of(
+          user("a"),
+          user("b"),
+          user("root", "system:masters"),
+          user("n", "system:nodes"),
+          User.of("groupless"));
   private static final List<String> REQUESTS =
       List.of(
-          "GET /api/v1/pods", "GET /api/v1/pods?timeout=1s&labelSelector=a", "GET /api/v1/pods?watch",
-          "GET /api/v1/pods?watch&resourceVersion=4", "GET /api/v1/watch/namespaces/a/pods/b",
-          "GET /api/v1/namespaces/a/pods/b", "PUT /api/v1/namespaces/a/pods/b", "DELETE /api/v1/namespaces/a/pods",
+          "GET /api/v1/pods",
+          "GET /api/v1/pods?timeout=1s&labelSelector=a",
+          "GET /api/v1/pods?watch",
+          "GET /api/v1/pods?watch&resourceVersion=4",
+          "GET /api/v1/watch/namespaces/a/pods/b",
+          "GET /api/v1/namespaces/a/pods/b",
+          "PUT /api/v1/namespaces/a/pods/b",
+          "DELETE /api/v1/namespaces/a/pods",
           "PUT /apis/coordination.k8s.io/v1/namespaces/a/leases/b");
 
   @Property(tries = 200, seed = "20", shrinking = ShrinkingMode.OFF)
@@ -38,8 +50,16 @@ class ConservationTest {
     Random random = new Random(seed);
     FakeClock clock = new FakeClock();
     Metrics metrics = new Metrics();
-    var setup = new FlowControl.Setup(clock, Policy.builtIn(), new WatchLimits(WATCHES_IN_ALL, WATCHES_IN_ALL), metrics.observer());
-    FlowControl control = auto ? FlowControl.adaptive(setup, (target, answer) -> answer.accept(0), random) : FlowControl.fixed(setup, 5 + random.nextInt(80));
+    var setup =
+        new FlowControl.Setup(
+            clock,
+            Policy.builtIn(),
+            new WatchLimits(WATCHES_IN_ALL, WATCHES_IN_ALL),
+            metrics.observer());
+    FlowControl control =
+        auto
+            ? FlowControl.adaptive(setup, (target, answer) -> answer.accept(0), random)
+            : FlowControl.fixed(setup, 5 + random.nextInt(80));
     clock.advance(Duration.ofMillis(1));
     int standingTimers = clock.pendingTimers();
     List<Attempt> attempts = new ArrayList<>();
@@ -60,7 +80,8 @@ class ConservationTest {
       } else if (choice == 48) {
         control.setPolicy(randomPolicy(random));
       } else {
-        Attempt attempt = pick(attempts.subList(Math.max(0, attempts.size() - 60), attempts.size()), random);
+        Attempt attempt =
+            pick(attempts.subList(Math.max(0, attempts.size() - 60), attempts.size()), random);
         if (attempt.waits() && choice < 60) {
           attempt.cancel();
           cancelled.add(attempt);
@@ -68,22 +89,31 @@ class ConservationTest {
           ended.add(attempt);
         }
       }
-      long open = watches.stream().filter(watch -> watch.admitted() && !ended.contains(watch)).count();
-      assertThat(control.watches().counts().values().stream().mapToLong(n -> n).sum()).isEqualTo(open);
+      long open =
+          watches.stream().filter(watch -> watch.admitted() && !ended.contains(watch)).count();
+      assertThat(control.watches().counts().values().stream().mapToLong(n -> n).sum())
+          .isEqualTo(open);
     }
 
     clock.advance(Duration.ofSeconds(15));
     attempts.stream().filter(Attempt::admitted).forEach(attempt -> attempt.permit().abandon());
     clock.advance(Duration.ofSeconds(30));
 
-    assertThat(attempts).allSatisfy(attempt -> assertThat(attempt.decisions()).hasSize(cancelled.contains(attempt) ? 0 : 1));
+    assertThat(attempts)
+        .allSatisfy(
+            attempt ->
+                assertThat(attempt.decisions()).hasSize(cancelled.contains(attempt) ? 0 : 1));
     assertThat(control.levels()).allMatch(level -> level.seatsInUse() == 0 && level.waiting() == 0);
     assertThat(control.watches().counts()).isEmpty();
     assertThat(control.watches().acceptedByResource()).isEmpty();
     assertThat(clock.pendingTimers()).isEqualTo(standingTimers);
-    assertThat(metrics.scrape().lines().filter(line -> line.startsWith("usher_current_"))).isNotEmpty().allMatch(line -> line.endsWith(" 0.0"));
+    assertThat(metrics.scrape().lines().filter(line -> line.startsWith("usher_current_")))
+        .isNotEmpty()
+        .allMatch(line -> line.endsWith(" 0.0"));
     for (int i = 0; i < WATCHES_IN_ALL; i++) {
-      assertThat(Requests.admit(control, clock, USERS.get(2), "GET", "/api/v1/pods?watch").admitted()).isTrue();
+      assertThat(
+              Requests.admit(control, clock, USERS.get(2), "GET", "/api/v1/pods?watch").admitted())
+          .isTrue();
     }
   }
 
@@ -92,7 +122,8 @@ class ConservationTest {
     Permit permit = attempt.permit();
     int choice = random.nextInt(8);
     switch (choice) {
-      case 0, 1 -> permit.responded(pick(List.of(200, 200, 200, 403, 429), random), random.nextBoolean());
+      case 0, 1 ->
+          permit.responded(pick(List.of(200, 200, 200, 403, 429), random), random.nextBoolean());
       case 2 -> permit.received(1 << random.nextInt(24));
       case 3 -> permit.initialEventsEnded();
       case 4 -> permit.readerPaused(random.nextBoolean());
@@ -106,9 +137,19 @@ class ConservationTest {
   private static Policy randomPolicy(Random random) {
     List<PriorityLevel> levels = new ArrayList<>();
     for (String name : List.of("global-default", "system")) {
-      var queuing = random.nextInt(4) == 0 ? null : new PriorityLevel.Queuing(2 + random.nextInt(8), 2, 1 + random.nextInt(8));
+      var queuing =
+          random.nextInt(4) == 0
+              ? null
+              : new PriorityLevel.Queuing(2 + random.nextInt(8), 2, 1 + random.nextInt(8));
       if (random.nextInt(4) > 0) {
-        levels.add(new PriorityLevel(name, false, random.nextInt(30), random.nextInt(101), random.nextBoolean() ? null : 10, queuing));
+        levels.add(
+            new PriorityLevel(
+                name,
+                false,
+                random.nextInt(30),
+                random.nextInt(101),
+                random.nextBoolean() ? null : 10,
+                queuing));
       }
     }
     return new Policy(Policy.builtIn().schemas(), levels);

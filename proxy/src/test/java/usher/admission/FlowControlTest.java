@@ -31,7 +31,10 @@ class FlowControlTest {
   /** The probes go unanswered, so capacity sees no delay. */
   private void start(boolean auto) {
     FlowControl.Setup setup = Requests.setup(clock, Policy.builtIn());
-    control = auto ? FlowControl.adaptive(setup, (target, answer) -> answer.accept(0), new Random(1)) : FlowControl.fixed(setup, 600);
+    control =
+        auto
+            ? FlowControl.adaptive(setup, (target, answer) -> answer.accept(0), new Random(1))
+            : FlowControl.fixed(setup, 600);
   }
 
   @ParameterizedTest
@@ -91,7 +94,8 @@ class FlowControlTest {
     watch.permit().received(5_000_000);
     run(1_000);
 
-    assertThat(control.explain(parse("GET", PODS + "?watch"), ALICE).price().bytes()).isEqualTo(5_000_000);
+    assertThat(control.explain(parse("GET", PODS + "?watch"), ALICE).price().bytes())
+        .isEqualTo(5_000_000);
   }
 
   @Test
@@ -154,10 +158,15 @@ class FlowControlTest {
   @Test
   void clientsRefusedTogetherAreToldToReturnApart() {
     start(true);
-    List<Attempt> refused = Stream.generate(() -> send(ALICE, PODS)).limit(1_000).filter(a -> !a.waits() && !a.admitted()).toList();
+    List<Attempt> refused =
+        Stream.generate(() -> send(ALICE, PODS))
+            .limit(1_000)
+            .filter(a -> !a.waits() && !a.admitted())
+            .toList();
 
     assertThat(refused).allMatch(attempt -> attempt.refusal().reason() == Reason.QUEUE_FULL);
-    assertThat(refused.stream().map(attempt -> attempt.refusal().retryAfterSeconds()).distinct()).hasSizeGreaterThan(3);
+    assertThat(refused.stream().map(attempt -> attempt.refusal().retryAfterSeconds()).distinct())
+        .hasSizeGreaterThan(3);
   }
 
   @Test
@@ -172,11 +181,13 @@ class FlowControlTest {
     for (int i = 0; i < 3_000 * 15; i++) {
       send(pod("sibling" + i / 15), watch).begin(0);
     }
-    assertThat(control.watches().counts().values()).containsExactly(WatchLimits.DEFAULT_PER_CREDENTIAL + 45_000);
+    assertThat(control.watches().counts().values())
+        .containsExactly(WatchLimits.DEFAULT_PER_CREDENTIAL + 45_000);
   }
 
   private static User pod(String uid) {
-    return new User("system:serviceaccount:a:agent", uid, List.of("system:serviceaccounts"), Map.of());
+    return new User(
+        "system:serviceaccount:a:agent", uid, List.of("system:serviceaccounts"), Map.of());
   }
 
   /** Takes every seat that an unmeasured list could have. */

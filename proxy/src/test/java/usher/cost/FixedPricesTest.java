@@ -23,15 +23,24 @@ class FixedPricesTest {
   @ParameterizedTest
   @MethodSource("vectors")
   void chargesWritesAsTheServerDoes(JsonNode vector) {
-    Cost cost = prices.price(parse("PUT", PODS + "/b"), vector.get("interested").asInt(), vector.get("maxSeats").asInt());
+    Cost cost =
+        prices.price(
+            parse("PUT", PODS + "/b"),
+            vector.get("interested").asInt(),
+            vector.get("maxSeats").asInt());
 
     assertThat(cost.initialSeats()).isEqualTo(vector.get("initialSeats").asInt());
     assertThat(cost.finalSeats()).isEqualTo(vector.get("finalSeats").asInt());
-    assertThat(cost.additionalLatencyNanos() / 1_000).isEqualTo(vector.get("additionalLatencyMicros").asLong());
+    assertThat(cost.additionalLatencyNanos() / 1_000)
+        .isEqualTo(vector.get("additionalLatencyMicros").asLong());
   }
 
   @ParameterizedTest
-  @CsvSource({"DELETE, " + PODS, "POST, /api/v1/namespaces/a/serviceaccounts/b/token", "GET, " + PODS + "?watch&resourceVersion=5"})
+  @CsvSource({
+    "DELETE, " + PODS,
+    "POST, /api/v1/namespaces/a/serviceaccounts/b/token",
+    "GET, " + PODS + "?watch&resourceVersion=5"
+  })
   void someRequestsAlwaysCostOneSeat(String method, String target) {
     assertThat(prices.price(parse(method, target), 5_000, 10)).isEqualTo(Cost.ONE_SEAT);
   }

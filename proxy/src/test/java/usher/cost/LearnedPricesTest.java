@@ -18,7 +18,13 @@ class LearnedPricesTest {
   private final LearnedPrices prices = new LearnedPrices(watches, () -> MS, () -> delay);
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "?watch", "?watch&resourceVersion=0", "?watch&sendInitialEvents=true&resourceVersion=9"})
+  @ValueSource(
+      strings = {
+        "",
+        "?watch",
+        "?watch&resourceVersion=0",
+        "?watch&sendInitialEvents=true&resourceVersion=9"
+      })
   void anUnknownShapeIsCostlyUntilMeasured(String query) {
     assertThat(get(PODS + query).costly()).isTrue();
     see("GET", PODS + query, 3_000, 2);
@@ -34,7 +40,16 @@ class LearnedPricesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"x=1", "timeout=9s", "labelSelector=!fresh", "limit=99999", "resourceVersion=77", "fieldSelector=a!=b", "watch"})
+  @ValueSource(
+      strings = {
+        "x=1",
+        "timeout=9s",
+        "labelSelector=!fresh",
+        "limit=99999",
+        "resourceVersion=77",
+        "fieldSelector=a!=b",
+        "watch"
+      })
   void varyingAQueryDoesNotResetItsPrice(String query) {
     see("GET", PODS, 20_000_000, 300);
 
@@ -51,7 +66,8 @@ class LearnedPricesTest {
 
   @Test
   void aSmallEncodingDoesNotVouchForALargeOne() {
-    var metadataOnly = new LearnedPrices.Item(parse("GET", PODS), JSON + ";as=PartialObjectMetadataList", 0, "");
+    var metadataOnly =
+        new LearnedPrices.Item(parse("GET", PODS), JSON + ";as=PartialObjectMetadataList", 0, "");
     prices.learn(metadataOnly, seen(40_000, 2));
 
     assertThat(prices.price(metadataOnly).costly()).isFalse();
@@ -92,8 +108,10 @@ class LearnedPricesTest {
   void aCreateIsChargedForWatchesOfItsName() {
     open(1_000, PODS + "?watch&fieldSelector=metadata.name=b");
 
-    assertThat(prices.price(new LearnedPrices.Item(parse("POST", PODS), JSON, 100, "b")).costly()).isTrue();
-    assertThat(prices.price(new LearnedPrices.Item(parse("POST", PODS), JSON, 100, "c")).cost()).isEqualTo(Cost.ONE_SEAT);
+    assertThat(prices.price(new LearnedPrices.Item(parse("POST", PODS), JSON, 100, "b")).costly())
+        .isTrue();
+    assertThat(prices.price(new LearnedPrices.Item(parse("POST", PODS), JSON, 100, "c")).cost())
+        .isEqualTo(Cost.ONE_SEAT);
   }
 
   @Test
@@ -113,7 +131,9 @@ class LearnedPricesTest {
     Price price = prices.price(write);
 
     assertThat(prices.afterNanos(write, price, seen(2_000, 3))).isGreaterThan(20 * MS);
-    assertThat(prices.afterNanos(write, price, new Observation(409, true, 200, MS, MS, true, false))).isZero();
+    assertThat(
+            prices.afterNanos(write, price, new Observation(409, true, 200, MS, MS, true, false)))
+        .isZero();
   }
 
   private static double eventSeatNanos(Price price) {

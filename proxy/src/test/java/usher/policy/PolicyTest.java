@@ -14,7 +14,8 @@ import usher.request.User;
 
 class PolicyTest {
   private static final List<String> ANY = List.of("*");
-  private static final String LEASE = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/a";
+  private static final String LEASE =
+      "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/a";
 
   @ParameterizedTest
   @CsvSource({
@@ -28,7 +29,13 @@ class PolicyTest {
     "system:serviceaccount:kube-system:a, system:serviceaccounts, GET, /api/v1/pods, kube-system-service-accounts, ''",
     "system:serviceaccount:kube-systems:a, system:serviceaccounts, GET, /api, service-accounts, system:serviceaccount:kube-systems:a"
   })
-  void classifiesAsAStockServerDoes(String name, String group, String method, String target, String schema, String distinguisher) {
+  void classifiesAsAStockServerDoes(
+      String name,
+      String group,
+      String method,
+      String target,
+      String schema,
+      String distinguisher) {
     Flow flow = Policy.builtIn().classify(parse(method, target), user(name, group));
 
     assertThat(flow.schema()).isEqualTo(schema);
@@ -36,28 +43,51 @@ class PolicyTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"/healthz, /healthz/etcd, true", "/healthz, /healthzx, false", "/healthz/*, /healthz, false", "/healthz/*, /healthz/a, true", "/, /version, true"})
+  @CsvSource({
+    "/healthz, /healthz/etcd, true",
+    "/healthz, /healthzx, false",
+    "/healthz/*, /healthz, false",
+    "/healthz/*, /healthz/a, true",
+    "/, /version, true"
+  })
   void matchesPathsByWholeSegments(String url, String path, boolean matches) {
-    assertThat(new NonResourceRule(ANY, List.of(url)).matches(parse("GET", path))).isEqualTo(matches);
+    assertThat(new NonResourceRule(ANY, List.of(url)).matches(parse("GET", path)))
+        .isEqualTo(matches);
   }
 
   @ParameterizedTest
-  @CsvSource({"/api/v1/namespaces/a/pods/b, true", "/api/v1/namespaces/a/pods/b/status, false", "/api/v1/pods, false"})
+  @CsvSource({
+    "/api/v1/namespaces/a/pods/b, true",
+    "/api/v1/namespaces/a/pods/b/status, false",
+    "/api/v1/pods, false"
+  })
   void aResourceCoversNeitherItsSubresourcesNorTheClusterScope(String target, boolean matches) {
-    assertThat(new ResourceRule(ANY, ANY, List.of("pods"), ANY, false).matches(parse("GET", target))).isEqualTo(matches);
+    assertThat(
+            new ResourceRule(ANY, ANY, List.of("pods"), ANY, false).matches(parse("GET", target)))
+        .isEqualTo(matches);
   }
 
   @Test
   void skipsDanglingSchemasBreaksTiesByNameAndFallsBackOnCatchAll() {
-    Policy policy = new Policy(List.of(schema("b", 5, "catch-all"), schema("a", 5, "catch-all"), schema("first", 2, "missing")), List.of());
+    Policy policy =
+        new Policy(
+            List.of(
+                schema("b", 5, "catch-all"),
+                schema("a", 5, "catch-all"),
+                schema("first", 2, "missing")),
+            List.of());
 
     assertThat(policy.classify(parse("GET", "/x"), user("alice")).schema()).isEqualTo("a");
-    assertThat(policy.classify(parse("GET", "/x"), user("alice", "system:masters")).level()).isEqualTo("exempt");
-    assertThat(policy.classify(parse("GET", "/x"), User.of("groupless")).schema()).isEqualTo("catch-all");
+    assertThat(policy.classify(parse("GET", "/x"), user("alice", "system:masters")).level())
+        .isEqualTo("exempt");
+    assertThat(policy.classify(parse("GET", "/x"), User.of("groupless")).schema())
+        .isEqualTo("catch-all");
   }
 
   private static FlowSchema schema(String name, int precedence, String level) {
-    var rule = new FlowSchema.Rule(List.of(new Subject.Named("alice")), List.of(), List.of(new NonResourceRule(ANY, ANY)));
+    var rule =
+        new FlowSchema.Rule(
+            List.of(new Subject.Named("alice")), List.of(), List.of(new NonResourceRule(ANY, ANY)));
     return new FlowSchema(name, precedence, level, FlowSchema.Distinguisher.NONE, List.of(rule));
   }
 }

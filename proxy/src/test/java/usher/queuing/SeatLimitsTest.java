@@ -21,10 +21,16 @@ class SeatLimitsTest {
   @ParameterizedTest
   @MethodSource("vectors")
   void sharesOutSeatsAsTheServerDoes(JsonNode vector) {
-    List<PriorityLevel> all = vector.get("levels").valueStream().map(SeatLimitsTest::level).toList();
+    List<PriorityLevel> all =
+        vector.get("levels").valueStream().map(SeatLimitsTest::level).toList();
     for (JsonNode level : vector.get("levels")) {
       assertThat(SeatLimits.of(level(level), all, vector.get("totalSeats").asInt()))
-          .isEqualTo(new SeatLimits(level.get("nominal").asInt(), level.get("lower").asInt(), level.get("upper").asInt(), 0));
+          .isEqualTo(
+              new SeatLimits(
+                  level.get("nominal").asInt(),
+                  level.get("lower").asInt(),
+                  level.get("upper").asInt(),
+                  0));
     }
   }
 
@@ -32,12 +38,28 @@ class SeatLimitsTest {
   void capsTheWidthOfARequestAtEachStockLevel() {
     List<PriorityLevel> all = Policy.builtIn().levels();
 
-    assertThat(all.stream().map(level -> level.name() + " " + SeatLimits.of(level, all, 600).maxSeats()))
-        .containsExactly("catch-all 0", "exempt 0", "global-default 8", "leader-election 4", "node-high 15", "system 12", "workload-high 15", "workload-low 37");
+    assertThat(
+            all.stream()
+                .map(level -> level.name() + " " + SeatLimits.of(level, all, 600).maxSeats()))
+        .containsExactly(
+            "catch-all 0",
+            "exempt 0",
+            "global-default 8",
+            "leader-election 4",
+            "node-high 15",
+            "system 12",
+            "workload-high 15",
+            "workload-low 37");
   }
 
   private static PriorityLevel level(JsonNode level) {
     JsonNode borrowing = level.get("borrowingLimitPercent");
-    return new PriorityLevel(level.get("name").asString(), false, level.get("shares").asInt(), level.get("lendablePercent").asInt(), borrowing.isNull() ? null : borrowing.asInt(), null);
+    return new PriorityLevel(
+        level.get("name").asString(),
+        false,
+        level.get("shares").asInt(),
+        level.get("lendablePercent").asInt(),
+        borrowing.isNull() ? null : borrowing.asInt(),
+        null);
   }
 }

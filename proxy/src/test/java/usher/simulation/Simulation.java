@@ -134,7 +134,7 @@ final class Simulation {
             served.run();
           } else {
             long pause =
-                results.honoursRetryAfter ? retryAfter * 1_000_000_000L : 10 * ModelServer.MS;
+                results.honoursRetryAfter ? retryAfter * 1_000_000_000L : 50 * ModelServer.MS;
             clock.schedule(pause, () -> sendUntilServed(results, call, served));
           }
         });

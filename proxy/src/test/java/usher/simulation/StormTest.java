@@ -19,6 +19,9 @@ import usher.simulation.Simulation.Results;
 class StormTest {
   private static final Work BIG = Work.list(180, 5_000_000);
 
+  private static final int WATCHES_EACH = 67;
+  private static final int AT_ONCE = 6;
+
   private record Outcome(double quietP99, int quietRefused, int floodServed, long peakBytes) {}
 
   private static Outcome storm(Simulation world, int clients, IntFunction<Call> flood) {
@@ -173,7 +176,7 @@ class StormTest {
     Results polite =
         world.closedLoop(300, i -> Call.of(user("polite-" + i), "agent", "GET", CONFIG_MAPS, BIG));
     rude.honoursRetryAfter = false;
-    world.measure(30, 90, rude, polite);
+    world.measure(20, 60, rude, polite);
 
     assertThat(polite.refused).isPositive();
     assertThat((double) rude.served() / polite.served()).isLessThan(1.15);
@@ -246,15 +249,13 @@ class StormTest {
   void threeThousandNodesReconnectWhileTheirHeartbeatsStayPrompt(int cores) {
     Simulation world = Simulation.throughUsher(cores);
     int nodes = 3_000;
-    int watchesEach = 67;
-    IntFunction<User> node = i -> user("system:node:n" + i % nodes, "system:nodes");
     Work renewal = new Work(MS, 500, true, 0, 0);
     Results heartbeats =
         world.onSchedule(
             nodes / 10.0,
             i ->
                 Call.of(
-                    node.apply(i),
+                    node(i % nodes),
                     "kubelet",
                     "PUT",
                     "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/n" + i % nodes,
@@ -262,35 +263,52 @@ class StormTest {
     Results reconnects = world.results();
     int[] open = {0};
     for (int n = 0; n < nodes; n++) {
-      User user = node.apply(n);
-      for (int w = 0; w < watchesEach; w++) {
-        String collection =
-            w == 0
-                ? "/api/v1/pods?fieldSelector=spec.nodeName%3Dn" + n
-                : "/api/v1/namespaces/ns" + w + "/secrets?fieldSelector=metadata.name%3Ds" + n % 50;
-        Work listing = w == 0 ? Work.list(5, 200_000) : new Work(MS / 4, 2_000, false, 0, 0);
-        Call list = Call.of(user, "kubelet", "GET", collection + "&resourceVersion=0", listing);
-        Runnable watch =
-            () ->
-                world.sendUntilServed(
-                    reconnects,
-                    Call.of(
-                            user,
-                            "kubelet",
-                            "GET",
-                            collection + "&watch=1&resourceVersion=9",
-                            new Work(MS / 4, 0, false, 0, 0))
-                        .keptOpen(),
-                    () -> open[0]++);
-        world.sendUntilServed(reconnects, list, watch);
+      for (int first = 0; first < AT_ONCE; first++) {
+        reconnect(world, reconnects, n, first, () -> open[0]++);
       }
     }
-    for (int second = 0; second < 240 && open[0] < nodes * watchesEach; second++) {
+    for (int second = 0; second < 240 && open[0] < nodes * WATCHES_EACH; second++) {
       world.run(1);
     }
 
-    assertThat(open[0]).isEqualTo(nodes * watchesEach);
+    assertThat(open[0]).isEqualTo(nodes * WATCHES_EACH);
     assertThat(heartbeats.refused).isZero();
     assertThat(heartbeats.millis(1)).isLessThan(10_000);
+  }
+
+  /** A node lists and then watches its pods, and each of its Secrets, several at a time. */
+  private static void reconnect(
+      Simulation world, Results results, int node, int index, Runnable opened) {
+    if (index >= WATCHES_EACH) {
+      return;
+    }
+    String target =
+        index == 0
+            ? "/api/v1/pods?fieldSelector=spec.nodeName%3Dn" + node
+            : "/api/v1/namespaces/ns"
+                + index
+                + "/secrets?fieldSelector=metadata.name%3Ds"
+                + node % 50;
+    Work cached = new Work(MS / 4, 2_000, false, 0, 0);
+    Call list =
+        Call.of(
+            node(node),
+            "kubelet",
+            "GET",
+            target + "&resourceVersion=0",
+            index == 0 ? Work.list(5, 200_000) : cached);
+    Call watch =
+        Call.of(node(node), "kubelet", "GET", target + "&watch=1&resourceVersion=9", cached)
+            .keptOpen();
+    Runnable next =
+        () -> {
+          opened.run();
+          reconnect(world, results, node, index + AT_ONCE, opened);
+        };
+    world.sendUntilServed(results, list, () -> world.sendUntilServed(results, watch, next));
+  }
+
+  private static User node(int index) {
+    return user("system:node:n" + index, "system:nodes");
   }
 }

@@ -35,11 +35,17 @@ class WatchTrackerTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"spec.nodeName%3Dn1, 0", "spec.nodeName%3D, 1", "spec.nodeName!%3Dn1, 1", "spec.nodeName%3Dn1&limit=x, 1"})
+  @CsvSource({
+    "spec.nodeName%3Dn1, 0",
+    "spec.nodeName%3D, 1",
+    "spec.nodeName!%3Dn1, 1",
+    "spec.nodeName%3Dn1&limit=x, 1"
+  })
   void leavesOutPodWatchesThatTheServerIndexes(String selector, int counted) {
     tracker.register(parse("GET", "/api/v1/pods?watch=1&fieldSelector=" + selector));
 
-    assertThat(tracker.interestedIn(parse("PUT", "/api/v1/namespaces/a/pods/b"))).isEqualTo(counted);
+    assertThat(tracker.interestedIn(parse("PUT", "/api/v1/namespaces/a/pods/b")))
+        .isEqualTo(counted);
   }
 
   @ParameterizedTest
@@ -75,8 +81,10 @@ class WatchTrackerTest {
   void theLastTenthOfTheQuotaIsKeptForModestClients() {
     WatchQuota quota = new WatchQuota(new WatchLimits(5_000, 1_000));
 
-    assertThat(Stream.generate(() -> quota.tryTake("greedy")).limit(2_000).filter(taken -> taken)).hasSize(900);
-    assertThat(Stream.generate(() -> quota.tryTake("modest")).limit(2_000).filter(taken -> taken)).hasSize(100);
+    assertThat(Stream.generate(() -> quota.tryTake("greedy")).limit(2_000).filter(taken -> taken))
+        .hasSize(900);
+    assertThat(Stream.generate(() -> quota.tryTake("modest")).limit(2_000).filter(taken -> taken))
+        .hasSize(100);
     assertThat(quota.tryTake("late")).isFalse();
   }
 }

@@ -26,7 +26,10 @@ class FixedSchedulerTest {
   private final FakeClock clock = new FakeClock();
   private FixedScheduler scheduler;
 
-  /** Sends requests of one cost and duration; each that is served is followed by another if it loops. */
+  /**
+   * Sends requests of one cost and duration; each that is served is followed by another if it
+   * loops.
+   */
   private final class Client {
     final Flow flow;
     final Cost cost;
@@ -73,10 +76,12 @@ class FixedSchedulerTest {
     @Override
     public void started() {
       client.started++;
-      clock.schedule(client.millis * 1_000_000, () -> {
-        job.finish();
-        client.send(client.loops ? 1 : 0);
-      });
+      clock.schedule(
+          client.millis * 1_000_000,
+          () -> {
+            job.finish();
+            client.send(client.loops ? 1 : 0);
+          });
     }
 
     @Override
@@ -92,9 +97,14 @@ class FixedSchedulerTest {
   void dealsTheSameHandsAsTheServer() {
     ShuffleSharding sharding = new ShuffleSharding();
 
-    assertThat(sharding.hand(new Flow("global-default", "alice", ""), 128, 6)).containsExactly(55, 62, 126, 125, 105, 1);
-    assertThat(sharding.hand(new Flow("service-accounts", "system:serviceaccount:shop:builder", ""), 128, 6)).containsExactly(71, 93, 42, 121, 1, 24);
-    assertThat(sharding.hand(new Flow("kube-scheduler", "", ""), 64, 8)).containsExactly(62, 24, 42, 5, 20, 45, 30, 49);
+    assertThat(sharding.hand(new Flow("global-default", "alice", ""), 128, 6))
+        .containsExactly(55, 62, 126, 125, 105, 1);
+    assertThat(
+            sharding.hand(
+                new Flow("service-accounts", "system:serviceaccount:shop:builder", ""), 128, 6))
+        .containsExactly(71, 93, 42, 121, 1, 24);
+    assertThat(sharding.hand(new Flow("kube-scheduler", "", ""), 64, 8))
+        .containsExactly(62, 24, 42, 5, 20, 45, 30, 49);
   }
 
   @Test
@@ -154,11 +164,17 @@ class FixedSchedulerTest {
 
   @Test
   void eachKindOfLevelRefusesInItsOwnWay() {
-    start(4, level("queues", 1, 0, 0, new Queuing(8, 2, 3)), level("rejects", 1, 0, 0, null), new PriorityLevel("exempt", true, 0, 0, null, null));
+    start(
+        4,
+        level("queues", 1, 0, 0, new Queuing(8, 2, 3)),
+        level("rejects", 1, 0, 0, null),
+        new PriorityLevel("exempt", true, 0, 0, null, null));
 
-    assertThat(new Client("queues", "x", Cost.ONE_SEAT, 9).send(2 + 2 * 3 + 1).refusals).containsExactly(Reason.QUEUE_FULL);
+    assertThat(new Client("queues", "x", Cost.ONE_SEAT, 9).send(2 + 2 * 3 + 1).refusals)
+        .containsExactly(Reason.QUEUE_FULL);
     assertThat(new Client("queues", "other", Cost.ONE_SEAT, 9).send(1).refusals).isEmpty();
-    assertThat(new Client("rejects", "x", Cost.ONE_SEAT, 9).send(3).refusals).containsExactly(Reason.CONCURRENCY_LIMIT);
+    assertThat(new Client("rejects", "x", Cost.ONE_SEAT, 9).send(3).refusals)
+        .containsExactly(Reason.CONCURRENCY_LIMIT);
     assertThat(new Client("exempt", "x", Cost.ONE_SEAT, 9).send(100).started).isEqualTo(100);
   }
 
@@ -166,7 +182,10 @@ class FixedSchedulerTest {
   void anIdleStockServerSitsAtTheServersOwnLimits() {
     scheduler = new FixedScheduler(clock, 600, Policy.builtIn().levels());
 
-    assertThat(limits()).containsEntry("workload-low", 56).containsEntry("global-default", 56).containsEntry("node-high", 170);
+    assertThat(limits())
+        .containsEntry("workload-low", 56)
+        .containsEntry("global-default", 56)
+        .containsEntry("node-high", 170);
   }
 
   @Test
@@ -214,10 +233,12 @@ class FixedSchedulerTest {
   }
 
   private Map<String, Integer> limits() {
-    return scheduler.status().stream().collect(Collectors.toMap(LevelStatus::name, LevelStatus::currentLimit));
+    return scheduler.status().stream()
+        .collect(Collectors.toMap(LevelStatus::name, LevelStatus::currentLimit));
   }
 
-  private static PriorityLevel level(String name, int shares, int lendable, Integer borrowing, Queuing queuing) {
+  private static PriorityLevel level(
+      String name, int shares, int lendable, Integer borrowing, Queuing queuing) {
     return new PriorityLevel(name, false, shares, lendable, borrowing, queuing);
   }
 }
