@@ -1,0 +1,139 @@
+package usher.identity;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.netty.handler.codec.http2.EmptyHttp2Headers;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import usher.credentials.CertifiedKey;
+import usher.request.Reason;
+import usher.request.Refusal;
+import usher.request.User;
+
+/** Decides what a client's certificate comes to, and how the server is told. Safe on any thread. */
+final class CertificateCallers {
+  static final Verdict UNTRUSTED = new Verdict.Denied(401, "Unauthorized");
+
+  private static final long RECHECK_MILLIS = 1000;
+  private static final int CACHED_BYTES = 16 << 20;
+
+  private final Supplier<@Nullable CertifiedKey> own;
+  private final @Nullable Supplier<CertifiedKey> frontProxy;
+  private final InstantSource calendar;
+
+  /** Spares a client that reconnects the signature checks, which take a millisecond or two. */
+  private final Cache<String, Finding> findings =
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .maximumWeight(CACHED_BYTES)
+          .weigher((String key, Finding finding) -> finding.weight())
+          .build();
+
+  /** A verdict, with everything that it rests on. */
+  record Finding(
+      Verdict verdict,
+      ClusterAuthentication cluster,
+      @Nullable CertifiedKey key,
+      long untilMillis) {
+    private int weight() {
+      return 1024 + (verdict instanceof Verdict.Caller caller ? 256 * caller.headers().size() : 0);
+    }
+  }
+
+  CertificateCallers(
+      Supplier<@Nullable CertifiedKey> own,
+      @Nullable Supplier<CertifiedKey> frontProxy,
+      InstantSource calendar) {
+    this.own = own;
+    this.frontProxy = frontProxy;
+    this.calendar = calendar;
+  }
+
+  Verdict check(Session session, ClusterAuthentication cluster) {
+    CertifiedKey key = frontProxy == null ? own.get() : frontProxy.get();
+    Finding finding = session.finding;
+    if (finding == null || !holds(finding, cluster, key)) {
+      finding = findings.getIfPresent(session.chainHash());
+      if (finding == null || !holds(finding, cluster, key)) {
+        finding = examine(session.chain, cluster, key);
+        findings.put(session.chainHash(), finding);
+      }
+      session.finding = finding;
+    }
+    return finding.verdict();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Each is the same instance until it changes.
+  private boolean holds(
+      Finding finding, ClusterAuthentication cluster, @Nullable CertifiedKey key) {
+    return finding.cluster() == cluster
+        && finding.key() == key
+        && calendar.millis() <= finding.untilMillis();
+  }
+
+  private Finding examine(
+      List<X509Certificate> chain, ClusterAuthentication cluster, @Nullable CertifiedKey key) {
+    Instant now = calendar.instant();
+    User user = CertificateSubject.read(chain.get(0));
+    boolean shared = frontProxy == null && key != null && key.leaf().equals(chain.get(0));
+    Instant expiry = CertificateChains.verify(chain, cluster.clientAuthorities(), now).orElse(null);
+    Verdict verdict;
+    if (cluster.clientAuthorities().isEmpty() && !(shared && user != null)) {
+      verdict = new Verdict.Postponed(new Refusal(Reason.NO_CLIENT_CA, "", 1));
+    } else if (user == null || (expiry == null && !cluster.clientAuthorities().isEmpty())) {
+      verdict = UNTRUSTED;
+    } else if (shared) {
+      // The server itself verifies this one, so it needs no client CA here.
+      verdict = caller(user, Presentation.SHARED_CERTIFICATE, null);
+    } else if (frontProxy == null) {
+      verdict = impersonated(user);
+    } else if (passesForOrdinary(Objects.requireNonNull(key), cluster, now)) {
+      String source = "the cluster would take the front-proxy certificate for an ordinary one";
+      verdict = new Verdict.Postponed(new Refusal(Reason.NO_CLIENT_CA, source, 1));
+    } else {
+      verdict = caller(user, Presentation.FRONT_PROXY, UserHeaders.frontProxy(cluster));
+    }
+    long until =
+        expiry != null && verdict instanceof Verdict.Caller
+            ? expiry.toEpochMilli()
+            : now.toEpochMilli() + RECHECK_MILLIS;
+    return new Finding(verdict, cluster, key, until);
+  }
+
+  /** Impersonation would put this user in a group that its certificate does not give it. */
+  private static Verdict impersonated(User user) {
+    boolean gainsGroup =
+        user.name().equals(User.ANONYMOUS.name()) && !user.groups().contains(User.UNAUTHENTICATED);
+    return gainsGroup ? UNTRUSTED : caller(user, Presentation.USHER, UserHeaders.IMPERSONATION);
+  }
+
+  /** If so, the server would ignore the headers and run every caller as that certificate's user. */
+  private static boolean passesForOrdinary(
+      CertifiedKey key, ClusterAuthentication cluster, Instant now) {
+    if (CertificateChains.verify(key.chain(), cluster.clientAuthorities(), now).isEmpty()) {
+      return false;
+    }
+    User proxy = CertificateSubject.read(key.leaf());
+    boolean named =
+        cluster.frontProxyNames().isEmpty()
+            || (proxy != null && cluster.frontProxyNames().contains(proxy.name()));
+    return !named
+        || cluster.userHeaders().isEmpty()
+        || CertificateChains.verify(key.chain(), cluster.frontProxyAuthorities(), now).isEmpty();
+  }
+
+  private static Verdict caller(User user, Presentation presentation, @Nullable UserHeaders names) {
+    String id = Objects.requireNonNull(user.extra().get(User.CREDENTIAL_ID)).get(0);
+    return new Verdict.Caller(
+        user,
+        Hashes.abbreviate(id.substring(id.indexOf('=') + 1)),
+        !Reviews.isAnonymous(user),
+        presentation,
+        names == null ? EmptyHttp2Headers.INSTANCE : names.of(user));
+  }
+}

@@ -1,0 +1,223 @@
+package usher.identity;
+
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http2.DefaultHttp2Headers;
+import io.netty.handler.codec.http2.EmptyHttp2Headers;
+import io.netty.handler.codec.http2.Http2Headers;
+import io.netty.util.AsciiString;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import usher.credentials.CertifiedKey;
+import usher.identity.Verdict.Caller;
+import usher.request.User;
+import usher.time.Clock;
+
+/**
+ * Works out who is asking and what the server is shown, such that a caller can do what it could do
+ * directly and never more. Safe on any thread, and never blocks.
+ */
+public final class Identities {
+  /** A longer token is not worth holding for a review. The server still judges it. */
+  static final int LONGEST_REVIEWED_TOKEN = 128 * 1024;
+
+  private static final String REMOTE_PREFIX = "x-remote-";
+
+  private final Supplier<ClusterAuthentication> cluster;
+  private final CertificateCallers certificates;
+  private final SelfReviews tokens;
+  private final SelfReviews impersonations;
+  private final ImpersonationGate gate;
+
+  /**
+   * Where the certificates come from. Each supplier gives the same instance until it changes.
+   *
+   * @param own usher's client certificate, if it has one
+   * @param frontProxy null in impersonation mode
+   */
+  public record Trust(
+      Supplier<ClusterAuthentication> cluster,
+      Supplier<@Nullable CertifiedKey> own,
+      @Nullable Supplier<CertifiedKey> frontProxy) {}
+
+  public Identities(Trust trust, Reviewer reviewer, Clock clock, InstantSource calendar) {
+    ReviewQueue queue = new ReviewQueue();
+    cluster = trust.cluster();
+    certificates = new CertificateCallers(trust.own(), trust.frontProxy(), calendar);
+    tokens = new SelfReviews(reviewer, queue, clock, Duration.ofMinutes(5), false);
+    impersonations = new SelfReviews(reviewer, queue, clock, Duration.ofSeconds(10), true);
+    gate = new ImpersonationGate(reviewer, queue, clock);
+    Reviews.warmUp();
+  }
+
+  /**
+   * Removes from the headers, before it returns, all that the server must not see. The future is
+   * already complete unless a review is needed, and never fails.
+   *
+   * @param urgent whether a first review should not wait behind the address's other ones
+   */
+  public CompletableFuture<Verdict> identify(
+      Session session, Http2Headers headers, boolean urgent) {
+    ClusterAuthentication trusted = cluster.get();
+    Claim claim = screen(headers, trusted);
+    Verdict byCertificate = session.chain.isEmpty() ? null : certificates.check(session, trusted);
+    if (byCertificate instanceof Caller caller) {
+      return withCertificate(session, caller, headers, claim);
+    }
+    CharSequence token = BearerTokens.find(headers);
+    if (byCertificate != null && (token == null || byCertificate instanceof Verdict.Postponed)) {
+      return CompletableFuture.completedFuture(byCertificate);
+    }
+    if (token == null) {
+      return CompletableFuture.completedFuture(unknown(User.ANONYMOUS, session));
+    }
+    return withToken(session, token, claim, urgent);
+  }
+
+  /** Reports a 401 for the token in these headers, so that it is not trusted again unreviewed. */
+  public void tokenRefused(Session session, Http2Headers headers) {
+    CharSequence token = BearerTokens.find(headers);
+    if (token != null && token.length() <= LONGEST_REVIEWED_TOKEN) {
+      tokens.forget(session.hashOf(token));
+    }
+  }
+
+  public long tokenReviews() {
+    return tokens.made();
+  }
+
+  private CompletableFuture<Verdict> withCertificate(
+      Session session, Caller caller, Http2Headers headers, @Nullable Claim claim) {
+    headers.remove(HttpHeaderNames.AUTHORIZATION);
+    if (caller.presentation() == Presentation.USHER && claim != null) {
+      for (CharSequence name : List.copyOf(headers.names())) {
+        if (startsWith(name, Claim.PREFIX)) {
+          headers.remove(name);
+        }
+      }
+      if (!claim.isEmpty()) {
+        return gate.judge(session, caller, claim);
+      }
+    }
+    return CompletableFuture.completedFuture(
+        claim == null
+            ? caller
+            : asClaimed(session, caller, session.chainHash(), caller.headers(), claim));
+  }
+
+  private CompletableFuture<Verdict> withToken(
+      Session session, CharSequence token, @Nullable Claim claim, boolean urgent) {
+    if (token.length() > LONGEST_REVIEWED_TOKEN) {
+      return CompletableFuture.completedFuture(unverified(session));
+    }
+    String hash = session.hashOf(token);
+    Supplier<SelfReviews.Question> question =
+        () -> new SelfReviews.Question(Presentation.CALLER, bearing(token), token.length());
+    return tokens
+        .find(hash, session.address, urgent, question)
+        .thenApply(
+            user -> {
+              if (user.isEmpty()) {
+                return unverified(session);
+              }
+              Caller caller =
+                  new Caller(
+                      user.get(),
+                      Hashes.abbreviate(hash),
+                      !Reviews.isAnonymous(user.get()),
+                      Presentation.CALLER,
+                      EmptyHttp2Headers.INSTANCE);
+              return claim == null
+                  ? caller
+                  : asClaimed(session, caller, hash, bearing(token), claim);
+            });
+  }
+
+  /**
+   * The server judges this claim itself. Until it is known to allow it, the request waits in the
+   * caller's own queue, since anyone can claim to be in {@code system:masters}.
+   */
+  private Caller asClaimed(
+      Session session,
+      Caller caller,
+      String credentialHash,
+      Http2Headers credentials,
+      Claim claim) {
+    if (claim.user().name().isEmpty() || !claim.survivesAsHeaders()) {
+      return caller;
+    }
+    Supplier<SelfReviews.Question> question =
+        () -> {
+          Http2Headers shown = claim.headers().add(credentials);
+          int bytes = claim.weight() + credentials.get(HttpHeaderNames.AUTHORIZATION, "").length();
+          return new SelfReviews.Question(caller.presentation(), shown, bytes);
+        };
+    return impersonations
+        .find(credentialHash + claim.hash(), session.address, false, question)
+        .getNow(Optional.empty())
+        .map(caller::queuedAs)
+        .orElse(caller);
+  }
+
+  /** Strips front-proxy headers, and returns the claim if there is any impersonation header. */
+  private static @Nullable Claim screen(Http2Headers headers, ClusterAuthentication cluster) {
+    List<CharSequence> forged = null;
+    boolean impersonates = false;
+    for (Map.Entry<CharSequence, CharSequence> header : headers) {
+      CharSequence name = header.getKey();
+      impersonates |= startsWith(name, Claim.PREFIX);
+      if (isFrontProxyHeader(name, cluster)) {
+        forged = forged == null ? new ArrayList<>() : forged;
+        forged.add(name);
+      }
+    }
+    if (forged != null) {
+      forged.forEach(headers::remove);
+    }
+    return impersonates ? Claim.read(headers) : null;
+  }
+
+  private static boolean isFrontProxyHeader(CharSequence name, ClusterAuthentication cluster) {
+    return startsWith(name, REMOTE_PREFIX)
+        || isListed(name, cluster.userHeaders(), false)
+        || isListed(name, cluster.uidHeaders(), false)
+        || isListed(name, cluster.groupHeaders(), false)
+        || isListed(name, cluster.extraHeaderPrefixes(), true);
+  }
+
+  private static boolean isListed(CharSequence name, List<String> listed, boolean asPrefix) {
+    for (int i = 0; i < listed.size(); i++) {
+      String each = listed.get(i).strip();
+      if ((asPrefix || each.length() == name.length()) && startsWith(name, each)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean startsWith(CharSequence name, String prefix) {
+    return !prefix.isEmpty()
+        && name.charAt(0) != ':'
+        && AsciiString.regionMatchesAscii(name, true, 0, prefix, 0, prefix.length());
+  }
+
+  private static Http2Headers bearing(CharSequence token) {
+    return new DefaultHttp2Headers(false, 2).add(HttpHeaderNames.AUTHORIZATION, token);
+  }
+
+  private static Caller unverified(Session session) {
+    return unknown(User.unverified(session.address), session);
+  }
+
+  /** The address stands for the credential, which a client could otherwise vary at will. */
+  private static Caller unknown(User user, Session session) {
+    return new Caller(
+        user, session.address, false, Presentation.CALLER, EmptyHttp2Headers.INSTANCE);
+  }
+}

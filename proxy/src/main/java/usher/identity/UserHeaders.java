@@ -1,0 +1,45 @@
+package usher.identity;
+
+import io.netty.handler.codec.http2.DefaultHttp2Headers;
+import io.netty.handler.codec.http2.Http2Headers;
+import io.netty.util.AsciiString;
+import java.util.List;
+import java.util.Locale;
+import java.util.TreeMap;
+import usher.request.User;
+
+/** The names of the headers that carry a user, in lower case. */
+public record UserHeaders(String user, String uid, String group, String extraPrefix) {
+  public static final UserHeaders IMPERSONATION =
+      new UserHeaders(
+          "impersonate-user", "impersonate-uid", "impersonate-group", "impersonate-extra-");
+
+  /** The first of each kind that the cluster lists, or else the conventional one. */
+  static UserHeaders frontProxy(ClusterAuthentication cluster) {
+    return new UserHeaders(
+        first(cluster.userHeaders(), "x-remote-user"),
+        first(cluster.uidHeaders(), "x-remote-uid"),
+        first(cluster.groupHeaders(), "x-remote-group"),
+        first(cluster.extraHeaderPrefixes(), "x-remote-extra-"));
+  }
+
+  /** One line for each value, since the server does not split at commas. */
+  public Http2Headers of(User who) {
+    Http2Headers headers = new DefaultHttp2Headers(false);
+    add(headers, user, List.of(who.name()));
+    add(headers, uid, who.uid().isEmpty() ? List.of() : List.of(who.uid()));
+    add(headers, group, who.groups());
+    new TreeMap<>(who.extra())
+        .forEach((key, values) -> add(headers, extraPrefix + HeaderText.escapeKey(key), values));
+    return headers;
+  }
+
+  private static void add(Http2Headers headers, String name, List<String> values) {
+    AsciiString key = AsciiString.of(name);
+    values.forEach(value -> headers.add(key, HeaderText.encode(value)));
+  }
+
+  private static String first(List<String> names, String otherwise) {
+    return names.isEmpty() ? otherwise : names.get(0).strip().toLowerCase(Locale.ROOT);
+  }
+}

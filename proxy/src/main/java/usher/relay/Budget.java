@@ -1,0 +1,36 @@
+package usher.relay;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Bytes shared by all event loops. */
+final class Budget {
+  private final AtomicLong used = new AtomicLong();
+  private final long limit;
+
+  Budget(long limit) {
+    this.limit = limit;
+  }
+
+  boolean take(long bytes) {
+    return take(bytes, 1.0);
+  }
+
+  /** Takes only while no more than this share is used, which keeps the rest for others. */
+  boolean take(long bytes, double share) {
+    if (used.addAndGet(bytes) <= limit * share) {
+      return true;
+    }
+    used.addAndGet(-bytes);
+    return false;
+  }
+
+  void giveBack(long bytes) {
+    if (bytes != 0) {
+      used.addAndGet(-bytes);
+    }
+  }
+
+  long used() {
+    return used.get();
+  }
+}

@@ -1,0 +1,363 @@
+package usher.relay;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http2.Http2Headers;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+import usher.admission.Admission;
+import usher.admission.Admitter;
+import usher.admission.Arrival;
+import usher.identity.Session;
+import usher.identity.Verdict;
+import usher.request.Reason;
+import usher.request.Refusal;
+import usher.wire.Ending;
+import usher.wire.Stream;
+import usher.wire.StreamListener;
+
+/**
+ * Carries one request from its first header to the last byte that its client takes.
+ *
+ * <p>Every way out passes {@link #letGo}, which frees its place in a queue, its permit and its held
+ * bytes. Verdicts and grants from other threads are posted to the event loop, so one may come after
+ * the client has left; a permit is then handed straight back.
+ */
+final class Exchange implements StreamListener {
+  static final Duration UNREAD_WATCH = Duration.ofSeconds(10);
+  static final Duration UNREAD_RESPONSE = Duration.ofMinutes(1);
+
+  /** Its client may only be paused, and a reset would make it list again. */
+  static final Duration UNREAD_ENDED_WATCH = Duration.ofMinutes(10);
+
+  private static final long SECOND = Duration.ofSeconds(1).toNanos();
+
+  private enum Stage {
+    IDENTIFYING,
+    NAMING,
+    QUEUED,
+    FORWARDED,
+    ANSWERED
+  }
+
+  final Loop loop;
+  final Stream client;
+  final RequestBody body;
+  final long arrivedAt;
+  private final Shared shared;
+  private final ClientConnection connection;
+  private final Session session;
+
+  private Stage stage = Stage.IDENTIFYING;
+  private @Nullable RequestHead head;
+  private Verdict.@Nullable Caller caller;
+  private Admitter.@Nullable Ticket ticket;
+  private @Nullable Admission admission;
+  private @Nullable Forwarding forwarding;
+  private boolean withinLimit;
+  private boolean asking;
+  private boolean headOnly;
+  private boolean closed;
+  private int progress;
+  private long progressedAt;
+
+  Exchange(Loop loop, ClientConnection connection, Session session, Stream client) {
+    this.loop = loop;
+    this.shared = loop.shared;
+    this.connection = connection;
+    this.session = session;
+    this.client = client;
+    this.body = new RequestBody(shared.held);
+    this.arrivedAt = shared.clock.nanos();
+    this.progressedAt = arrivedAt;
+  }
+
+  void start() {
+    withinLimit = loop.began(this);
+    client.listen(this);
+  }
+
+  @Override
+  public void onHeaders(Http2Headers headers, boolean end) {
+    headOnly = headers.method() != null && "HEAD".contentEquals(headers.method());
+    RequestHead request;
+    try {
+      request = RequestHead.read(headers, shared.limits);
+    } catch (BadRequest bad) {
+      onMalformed(bad.status(), String.valueOf(bad.getMessage()));
+      return;
+    }
+    head = request;
+    if (shared.upstream.isMarked(headers)) {
+      Answer loopFound = new Answer(508, "usher is its own upstream: this request came back to it");
+      loopFound.headers().add(HttpHeaderNames.VIA, shared.upstream.mark());
+      answer(loopFound);
+    } else if (shared.upstream.hasPathPrefix() && request.hasParentSegment()) {
+      onMalformed(400, "the path would leave the upstream's prefix");
+    } else if (!withinLimit) {
+      refuse(Reason.MEMORY, "the limit on open requests");
+    } else if (!shared.upstream.available()) {
+      refuse(Reason.NO_UPSTREAM, "");
+    } else if (!body.begin(request, end)) {
+      refuse(Reason.MEMORY, "");
+    } else {
+      identify(request);
+    }
+  }
+
+  @Override
+  public void onData(ByteBuf data, boolean end) {
+    if (forwarding != null && forwarding.upload(data, end)) {
+      return;
+    }
+    if (stage == Stage.ANSWERED) {
+      client.releaseWindow(0);
+    } else if (!body.hold(data, end)) {
+      refuse(Reason.MEMORY, "");
+    } else if (stage == Stage.NAMING) {
+      findName();
+    }
+  }
+
+  @Override
+  public void onMalformed(int status, String problem) {
+    shared.malformed.increment();
+    if (forwarding != null && forwarding.hasResponded()) {
+      letGo();
+      client.cutOff();
+    } else {
+      answer(new Answer(status, "usher cannot forward this request: " + problem));
+    }
+  }
+
+  @Override
+  public void onFlushed() {
+    if (forwarding != null) {
+      forwarding.clientFlushed();
+    }
+  }
+
+  @Override
+  public void onClosed(Ending ending) {
+    if (!closed) {
+      closed = true;
+      if (forwarding != null) {
+        forwarding.clientClosed();
+      }
+      letGo();
+      connection.exchangeEnded();
+      loop.ended(this);
+    }
+  }
+
+  int unreadBytes() {
+    return client.backlog();
+  }
+
+  void sweep(long now, boolean shortOfMemory) {
+    if (stage == Stage.IDENTIFYING && head != null) {
+      if (now - arrivedAt >= head.info().waitLimitNanos()) {
+        refuse(Reason.TIME_OUT, "reviewing its credentials");
+      }
+    } else if (stage == Stage.NAMING && now - arrivedAt >= SECOND) {
+      admit("");
+    } else if (forwarding != null) {
+      forwarding.sweep(now);
+    }
+    if (!client.isBlocked() || client.progress() != progress) {
+      progress = client.progress();
+      progressedAt = now;
+    } else if (!closed) {
+      checkReader(now - progressedAt, shortOfMemory);
+    }
+  }
+
+  void endWatchAt(long moment) {
+    if (forwarding != null) {
+      forwarding.endWatchAt(moment);
+    }
+  }
+
+  /** The grace period is nearly over: what has not been sent yet is better sent elsewhere. */
+  void lastCall() {
+    if (forwarding != null) {
+      forwarding.lastCall();
+    } else {
+      refuse(Reason.SHUTTING_DOWN, "");
+    }
+  }
+
+  void refuse(Reason reason, String source) {
+    refuse(shared.refusal(reason, source));
+  }
+
+  /** Only before a response has begun. */
+  void answer(Answer answer) {
+    if (stage != Stage.ANSWERED) {
+      describe(answer.headers());
+      letGo();
+      answer.sendTo(client, headOnly);
+    }
+  }
+
+  /** The server's response has begun, so the request's head need not be held any longer. */
+  void responding(int status, Http2Headers response) {
+    if (status == 401 && head != null && caller != null && caller.known()) {
+      shared.identities.tokenRefused(session, head.headers());
+      shared.upstream.unauthorized(caller.presentation());
+    }
+    describe(response);
+    head = null;
+    caller = null;
+    body.release();
+  }
+
+  /** Safe to repeat. The client's stream stays open, for whatever it has yet to take. */
+  void letGo() {
+    stage = Stage.ANSWERED;
+    if (ticket != null) {
+      ticket.cancel();
+      ticket = null;
+    }
+    if (forwarding != null) {
+      forwarding.stop();
+    }
+    head = null;
+    body.release();
+    client.releaseWindow(0);
+  }
+
+  private void identify(RequestHead request) {
+    boolean urgent = request.info().resource().equals("leases");
+    CompletableFuture<Verdict> verdict =
+        shared.identities.identify(session, request.headers(), urgent);
+    if (verdict.isDone()) {
+      identified(verdict.join());
+    } else {
+      verdict.thenAcceptAsync(this::identified, loop.events);
+    }
+  }
+
+  private void identified(Verdict verdict) {
+    if (stage != Stage.IDENTIFYING || head == null) {
+      return;
+    }
+    if (verdict instanceof Verdict.Denied denied) {
+      answer(new Answer(denied.status(), denied.message()));
+    } else if (verdict instanceof Verdict.Postponed postponed) {
+      refuse(postponed.refusal());
+    } else {
+      caller = (Verdict.Caller) verdict;
+      if (head.info().verb().equals("create")
+          && !head.headers().contains(HttpHeaderNames.EXPECT)
+          && shared.admitter.needsCreateName(head.info())) {
+        stage = Stage.NAMING;
+        findName();
+      } else {
+        admit("");
+      }
+    }
+  }
+
+  /** Looks once, when enough has come: a body sent byte by byte would otherwise be costly. */
+  private void findName() {
+    if (body.hasEnded() || body.bytes() >= CreateName.SEARCHED_BYTES) {
+      admit(CreateName.find(body.firstBytes(CreateName.SEARCHED_BYTES)));
+    }
+  }
+
+  private void admit(String createName) {
+    RequestHead request = Objects.requireNonNull(head);
+    Verdict.Caller who = Objects.requireNonNull(caller);
+    stage = Stage.QUEUED;
+    Arrival arrival =
+        new Arrival(
+            request.info(),
+            who.user(),
+            who.credential(),
+            request.get(HttpHeaderNames.USER_AGENT),
+            request.get(HttpHeaderNames.ACCEPT),
+            body.expectedBytes(),
+            createName,
+            arrivedAt);
+    asking = true;
+    ticket = shared.admitter.admit(arrival, this::post);
+    asking = false;
+    if (admission != null) {
+      decided(admission);
+    }
+  }
+
+  /** May run on any thread, or deep inside the end of another exchange. */
+  private void post(Admission decision) {
+    if (loop.events.inEventLoop() && asking) {
+      admission = decision;
+      return;
+    }
+    try {
+      loop.events.execute(() -> decided(decision));
+    } catch (RejectedExecutionException loopClosed) {
+      handBack(decision);
+    }
+  }
+
+  private void decided(Admission decision) {
+    if (stage != Stage.QUEUED || head == null || caller == null) {
+      handBack(decision);
+      return;
+    }
+    ticket = null;
+    admission = decision;
+    if (decision instanceof Admission.Rejected rejected) {
+      answer(Answer.of(rejected.refusal()));
+    } else if (shared.draining && head.info().isWatch()) {
+      handBack(decision);
+      refuse(Reason.SHUTTING_DOWN, "");
+    } else {
+      stage = Stage.FORWARDED;
+      head.headers().add(caller.headers());
+      head.forwardedFor(connection.address());
+      shared.upstream.address(head.headers());
+      forwarding = new Forwarding(this, head, caller, ((Admission.Admitted) decision).permit());
+      forwarding.attempt();
+    }
+  }
+
+  private void refuse(Refusal refusal) {
+    if (stage != Stage.ANSWERED) {
+      shared.count(refusal);
+      answer(Answer.of(refusal));
+    }
+  }
+
+  /** The names of schemas and levels are not for strangers. */
+  private void describe(Http2Headers response) {
+    if (admission != null && caller != null && caller.known()) {
+      Answer.describe(response, admission);
+    }
+  }
+
+  private void checkReader(long unreadNanos, boolean shortOfMemory) {
+    boolean watch = forwarding != null && forwarding.isWatch();
+    boolean patient = forwarding != null && forwarding.mayGoUnread();
+    Duration limit = watch ? UNREAD_ENDED_WATCH : UNREAD_RESPONSE;
+    if ((shortOfMemory && unreadNanos >= SECOND) || (!patient && unreadNanos >= limit.toNanos())) {
+      shared.stalledReaders.increment();
+      client.reset();
+      onClosed(Ending.RESET);
+    } else if (watch && stage == Stage.FORWARDED && unreadNanos >= UNREAD_WATCH.toNanos()) {
+      shared.stalledReaders.increment();
+      letGo();
+      client.end();
+    }
+  }
+
+  private static void handBack(Admission decision) {
+    if (decision instanceof Admission.Admitted admitted) {
+      admitted.permit().abandon();
+    }
+  }
+}

@@ -1,0 +1,333 @@
+package usher.relay;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http2.Http2Headers;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import usher.admission.Permit;
+import usher.identity.Presentation;
+import usher.identity.Verdict;
+import usher.request.Reason;
+import usher.request.RequestInfo;
+import usher.upstream.Lane;
+import usher.upstream.StreamRequest;
+import usher.wire.Ending;
+import usher.wire.Stream;
+import usher.wire.StreamListener;
+
+/**
+ * The server's side of an admitted exchange. It owns the permit, and ends it exactly once.
+ *
+ * <p>Invariant: a request is sent again, or its client is told to retry, only if the server
+ * certainly never began on it or repeating it is harmless. Otherwise a write could apply twice.
+ */
+final class Forwarding implements StreamRequest, StreamListener {
+  /** Far beyond the server's own deadline. Pings notice a dead HTTP/2 connection much sooner. */
+  static final Duration SILENT_SERVER = Duration.ofMinutes(5);
+
+  /** An informer lists again if its watch ends within a second without an event. */
+  private static final long SHORTEST_WATCH = Duration.ofMillis(1100).toNanos();
+
+  private static final int MOST_ATTEMPTS = 6;
+  private static final int UPLOAD_WIDER_BY = (512 << 10) - Stream.INITIAL_WINDOW;
+  private static final List<String> API_TYPES =
+      List.of(
+          "application/json",
+          "application/vnd.kubernetes.protobuf",
+          "application/yaml",
+          "application/cbor");
+
+  private final Exchange exchange;
+  private final Shared shared;
+  private final Stream client;
+  private final Lane lane;
+  private final Presentation presentation;
+  private final boolean watchRequest;
+  private final boolean longRunning;
+  private final Permit permit;
+
+  /** Until the response begins. */
+  private @Nullable RequestHead head;
+
+  private @Nullable Stream server;
+  private @Nullable ResponseBody response;
+  private int attempts;
+  private int uploadWidenedBy;
+  private long uploaded;
+  private boolean repeated;
+  private boolean tunnel;
+  private boolean stopped;
+  private boolean ending;
+  private long endAt;
+  private long movedBytes;
+  private long movedAt;
+
+  Forwarding(Exchange exchange, RequestHead head, Verdict.Caller caller, Permit permit) {
+    this.exchange = exchange;
+    this.shared = exchange.loop.shared;
+    this.client = exchange.client;
+    this.head = head;
+    this.permit = permit;
+    this.lane = laneOf(head, caller);
+    this.presentation = caller.presentation();
+    this.watchRequest = head.info().isWatch();
+    this.longRunning = head.info().isLongRunning();
+    this.movedAt = exchange.arrivedAt;
+  }
+
+  void attempt() {
+    if (!stopped) {
+      attempts++;
+      exchange.loop.pools.open(lane, presentation, this);
+    }
+  }
+
+  @Override
+  public boolean isWaiting() {
+    return !stopped;
+  }
+
+  @Override
+  public void onStream(Stream opened) {
+    Http2Headers headers = Objects.requireNonNull(head).headers();
+    RequestBody body = exchange.body;
+    server = opened;
+    opened.listen(this);
+    shared.upstream.authorize(headers, presentation);
+    opened.writeHeaders(headers, body.hasEnded() && body.bytes() == 0);
+    body.sendTo(opened);
+  }
+
+  @Override
+  public void onUnreachable(Throwable cause) {
+    exchange.refuse(Reason.NO_UPSTREAM, "");
+  }
+
+  /** Returns false if there is no stream to the server for these bytes. */
+  boolean upload(ByteBuf data, boolean end) {
+    if (server == null) {
+      return false;
+    }
+    uploaded += data.readableBytes();
+    server.writeData(data);
+    exchange.body.keep(data, end);
+    if (end) {
+      server.end();
+    } else if (uploadWidenedBy == 0
+        && uploaded > Stream.INITIAL_WINDOW
+        && shared.widerWindows.take(UPLOAD_WIDER_BY)) {
+      uploadWidenedBy = UPLOAD_WIDER_BY;
+      client.widenWindow(UPLOAD_WIDER_BY);
+    }
+    return true;
+  }
+
+  @Override
+  public void onFlushed() {
+    if (server != null) {
+      client.releaseWindow(server.backlog());
+    }
+  }
+
+  @Override
+  public void onHeaders(Http2Headers headers, boolean end) {
+    int status = headers.getInt(Http2Headers.PseudoHeaderName.STATUS.value(), 0);
+    List<CharSequence> protocols = HopByHop.strip(headers);
+    if (status < 200 && status != 101) {
+      client.writeHeaders(headers, false);
+      return;
+    }
+    if (status == 101) {
+      HopByHop.upgrade(headers, protocols);
+      tunnel = true;
+      shared.tunnels.incrementAndGet();
+    }
+    RequestInfo request = Objects.requireNonNull(head).info();
+    head = null;
+    response =
+        new ResponseBody(shared, request, headers, Objects.requireNonNull(server), client, permit);
+    permit.responded(status, isApiType(headers.get(HttpHeaderNames.CONTENT_TYPE, "").toString()));
+    exchange.responding(status, headers);
+    client.writeHeaders(headers, end);
+  }
+
+  @Override
+  public void onData(ByteBuf data, boolean end) {
+    if (response != null) {
+      response.pass(data, end);
+    }
+    if (end) {
+      client.end();
+    }
+  }
+
+  @Override
+  public void onTrailers(Http2Headers trailers) {
+    HopByHop.strip(trailers);
+    client.trailers(trailers);
+  }
+
+  @Override
+  public void onClosed(Ending how) {
+    server = null;
+    if (response == null) {
+      unanswered(how, Objects.requireNonNull(head));
+    } else if (tunnel || how == Ending.COMPLETE) {
+      stopped = true;
+      permit.complete(response.uncompressedBytes());
+      exchange.letGo();
+      if (tunnel) {
+        client.hangUp();
+      }
+    } else if (response.isWatch()) {
+      endWatch();
+    } else {
+      exchange.letGo();
+      client.cutOff();
+    }
+  }
+
+  boolean hasResponded() {
+    return response != null;
+  }
+
+  boolean isWatch() {
+    return response != null && response.isWatch();
+  }
+
+  /** People page through logs and leave shells open. */
+  boolean mayGoUnread() {
+    return longRunning && !watchRequest;
+  }
+
+  void clientFlushed() {
+    if (response != null && !stopped) {
+      response.clientFlushed();
+    }
+  }
+
+  void clientClosed() {
+    if (tunnel) {
+      shared.tunnels.decrementAndGet();
+      if (server != null) {
+        // What the client sent last is still delivered.
+        server.listen(null);
+        server.hangUp();
+        server = null;
+      }
+    }
+    stop();
+    shared.widerWindows.giveBack(uploadWidenedBy);
+    if (response != null) {
+      response.release();
+    }
+  }
+
+  /** Cancels the server's stream and gives the permit back. Safe to repeat. */
+  void stop() {
+    if (server != null) {
+      server.reset();
+      server = null;
+    }
+    if (response != null) {
+      response.dropHalfEvent();
+    }
+    if (!stopped) {
+      stopped = true;
+      permit.abandon();
+    }
+  }
+
+  void endWatchAt(long moment) {
+    if (watchRequest && !ending) {
+      ending = true;
+      endAt = moment;
+    }
+  }
+
+  void lastCall() {
+    if (response == null && (server == null || watchRequest)) {
+      exchange.refuse(Reason.SHUTTING_DOWN, "");
+    } else if (isWatch()) {
+      exchange.letGo();
+      client.end();
+    } else if (tunnel) {
+      exchange.letGo();
+      client.hangUp();
+    }
+  }
+
+  void sweep(long now) {
+    if (ending && now - endAt >= 0 && (stopped || response == null || !response.isMidEvent())) {
+      ending = false;
+      if (isWatch()) {
+        endWatch();
+      } else {
+        lastCall();
+      }
+    }
+    long moved = uploaded + (response == null ? -1 : response.received());
+    boolean mayBeSilent = response == null ? mayGoUnread() : longRunning || response.isPaused();
+    if (stopped || mayBeSilent || moved != movedBytes) {
+      movedBytes = moved;
+      movedAt = now;
+    } else if (server != null && now - movedAt >= SILENT_SERVER.toNanos()) {
+      server.reset();
+      repeated = true;
+      onClosed(Ending.LOST);
+    }
+  }
+
+  /** Ends the body cleanly, after which an informer resumes where it was. */
+  private void endWatch() {
+    exchange.letGo();
+    endAt = exchange.arrivedAt + SHORTEST_WATCH;
+    ending = shared.clock.nanos() - endAt < 0;
+    if (!ending) {
+      client.end();
+    }
+  }
+
+  private void unanswered(Ending how, RequestHead request) {
+    boolean unprocessed = how == Ending.UNPROCESSED;
+    boolean repeatable = request.isRepeatable() && how == Ending.LOST;
+    if (how == Ending.TOO_LARGE) {
+      exchange.onMalformed(431, "the request's headers are too large");
+    } else if ((unprocessed || (repeatable && !repeated))
+        && exchange.body.isWhole()
+        && attempts < MOST_ATTEMPTS) {
+      repeated |= !unprocessed;
+      exchange.loop.events.execute(this::attempt);
+    } else if (unprocessed || repeatable || watchRequest) {
+      exchange.refuse(Reason.NO_UPSTREAM, "");
+    } else {
+      String outcome = request.isRepeatable() ? "" : "; the request may have been applied";
+      exchange.answer(new Answer(502, "usher got no answer from the API server" + outcome));
+    }
+  }
+
+  private static Lane laneOf(RequestHead head, Verdict.Caller caller) {
+    if (head.upgrade()) {
+      return Lane.UPGRADE;
+    }
+    if (!caller.known()) {
+      return Lane.APART;
+    }
+    if (head.info().isLongRunning()) {
+      return Lane.LONG_RUNNING;
+    }
+    return head.info().isList() ? Lane.LIST : Lane.QUICK;
+  }
+
+  private static boolean isApiType(String contentType) {
+    for (String type : API_TYPES) {
+      if (contentType.startsWith(type)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,124 @@
+package usher.relay;
+
+import io.netty.channel.EventLoop;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import usher.upstream.Pools;
+
+/**
+ * One event loop's connections and exchanges. A single periodic sweep enforces all their time
+ * limits, so that a request needs no timer of its own.
+ */
+final class Loop {
+  private static final Logger log = LoggerFactory.getLogger(Loop.class);
+
+  final Shared shared;
+  final EventLoop events;
+  final Pools pools;
+  private final int mostHandshakes;
+  private final Set<ClientConnection> connections = new HashSet<>();
+  private final Set<Exchange> exchanges = new HashSet<>();
+
+  /** Both oldest first. At a limit the oldest gives way, so idlers cannot keep a client out. */
+  private final Set<ClientConnection> unused = new LinkedHashSet<>();
+
+  private final Set<ClientConnection> handshaking = new LinkedHashSet<>();
+  private long unreadBytes;
+
+  Loop(Shared shared, EventLoop events, int mostHandshakes) {
+    this.shared = shared;
+    this.events = events;
+    this.pools = shared.upstream.pools(events);
+    this.mostHandshakes = mostHandshakes;
+  }
+
+  void opened(ClientConnection connection) {
+    connections.add(connection);
+    unused.add(connection);
+    if (shared.connections.incrementAndGet() > shared.limits.connections()) {
+      evictOldest(unused);
+    } else if (shared.draining) {
+      connection.drain();
+    }
+  }
+
+  void handshakeBegan(ClientConnection connection) {
+    handshaking.add(connection);
+    if (handshaking.size() > mostHandshakes) {
+      evictOldest(handshaking);
+    }
+  }
+
+  void handshakeEnded(ClientConnection connection) {
+    handshaking.remove(connection);
+  }
+
+  void used(ClientConnection connection) {
+    unused.remove(connection);
+  }
+
+  void closed(ClientConnection connection) {
+    connections.remove(connection);
+    unused.remove(connection);
+    handshaking.remove(connection);
+    shared.connections.decrementAndGet();
+  }
+
+  /** Returns false if that is one too many. */
+  boolean began(Exchange exchange) {
+    exchanges.add(exchange);
+    return shared.exchanges.incrementAndGet() <= shared.limits.exchanges();
+  }
+
+  void ended(Exchange exchange) {
+    exchanges.remove(exchange);
+    shared.exchanges.decrementAndGet();
+  }
+
+  void sweep() {
+    try {
+      long now = shared.clock.nanos();
+      boolean shortOfMemory = shared.unreadBytes.get() > shared.limits.unreadBytes();
+      long unread = 0;
+      for (Exchange exchange : exchanges.toArray(new Exchange[0])) {
+        exchange.sweep(now, shortOfMemory);
+        unread += exchange.unreadBytes();
+      }
+      shared.unreadBytes.addAndGet(unread - unreadBytes);
+      unreadBytes = unread;
+      for (ClientConnection connection : connections.toArray(new ClientConnection[0])) {
+        connection.sweep(now);
+      }
+    } catch (RuntimeException e) {
+      log.error("A sweep failed", e);
+    }
+  }
+
+  /** Watches end at random moments within the spread, so that they do not all come back at once. */
+  void drain(long spreadNanos) {
+    long now = shared.clock.nanos();
+    for (Exchange exchange : exchanges) {
+      exchange.endWatchAt(now + ThreadLocalRandom.current().nextLong(spreadNanos + 1));
+    }
+    List.copyOf(connections).forEach(ClientConnection::drain);
+  }
+
+  void lastCall() {
+    List.copyOf(exchanges).forEach(Exchange::lastCall);
+  }
+
+  void close() {
+    List.copyOf(connections).forEach(ClientConnection::close);
+  }
+
+  private static void evictOldest(Set<ClientConnection> candidates) {
+    ClientConnection oldest = candidates.iterator().next();
+    candidates.remove(oldest);
+    oldest.close();
+  }
+}

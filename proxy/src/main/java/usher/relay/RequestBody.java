@@ -1,0 +1,105 @@
+package usher.relay;
+
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import usher.wire.ChunkQueue;
+import usher.wire.Stream;
+
+/**
+ * What a request holds until its response begins. While it waits, that is all that has come, which
+ * its window bounds. Once sent, a small body is kept, in case the server never begins on it.
+ */
+final class RequestBody {
+  /** Large requests stop at this share of the budget, so that small ones still get through. */
+  static final double LARGE_SHARE = 0.75;
+
+  private static final int SMALL_BYTES = 16 * 1024;
+  private static final int KEPT_BYTES = 128 * 1024;
+
+  private final Budget budget;
+  private final ChunkQueue chunks = new ChunkQueue();
+  private long declared;
+  private long charged;
+  private boolean whole = true;
+  private boolean ended;
+
+  RequestBody(Budget budget) {
+    this.budget = budget;
+  }
+
+  /** Returns false if there is no room for the head. */
+  boolean begin(RequestHead head, boolean end) {
+    ended = end;
+    boolean fits = charge(head.bytes());
+    declared = head.declaredLength();
+    return fits;
+  }
+
+  /** Returns false if there is no room. */
+  boolean hold(ByteBuf data, boolean end) {
+    ended = end;
+    if (data.isReadable() && !charge(data.readableBytes())) {
+      return false;
+    }
+    chunks.append(data, data.readerIndex(), data.readableBytes());
+    return true;
+  }
+
+  /** Notes bytes that have also gone to the server. */
+  void keep(ByteBuf data, boolean end) {
+    ended = end;
+    if (whole && (chunks.bytes() + data.readableBytes() > KEPT_BYTES || !hold(data, end))) {
+      release();
+    }
+  }
+
+  void sendTo(Stream server) {
+    chunks.forEach(server::writeData);
+    if (ended) {
+      server.end();
+    }
+  }
+
+  /** Whether all that has come is still here. */
+  boolean isWhole() {
+    return whole;
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  int bytes() {
+    return chunks.bytes();
+  }
+
+  long expectedBytes() {
+    return Math.max(declared, chunks.bytes());
+  }
+
+  byte[] firstBytes(int most) {
+    ByteBuffer first = ByteBuffer.allocate(Math.min(most, chunks.bytes()));
+    chunks.forEach(
+        chunk ->
+            first.put(
+                chunk.nioBuffer(
+                    chunk.readerIndex(), Math.min(first.remaining(), chunk.readableBytes()))));
+    return first.array();
+  }
+
+  void release() {
+    whole = false;
+    chunks.clear();
+    budget.giveBack(charged);
+    charged = 0;
+  }
+
+  private boolean charge(int bytes) {
+    boolean small = Math.max(declared, charged + bytes) <= SMALL_BYTES;
+    if (!budget.take(bytes, small ? 1.0 : LARGE_SHARE)) {
+      return false;
+    }
+    charged += bytes;
+    return true;
+  }
+}

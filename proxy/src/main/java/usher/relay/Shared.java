@@ -1,0 +1,82 @@
+package usher.relay;
+
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import usher.admission.Admitter;
+import usher.identity.Identities;
+import usher.request.Reason;
+import usher.request.Refusal;
+import usher.time.Clock;
+import usher.upstream.Upstream;
+
+/** What all of a relay's event loops use together. */
+final class Shared {
+  private static final long SECOND = 1_000_000_000L;
+  private static final int RETURNS_PER_SECOND = 200;
+  private static final int LONGEST_RETRY_SECONDS = 15;
+
+  final Limits limits;
+  final Upstream upstream;
+  final Admitter admitter;
+  final Identities identities;
+  final Clock clock;
+
+  final Budget held;
+  final Budget widerWindows = new Budget(48L << 20);
+  final Budget halfEvents = new Budget(16L << 20);
+  final AtomicLong unreadBytes = new AtomicLong();
+  final AtomicInteger connections = new AtomicInteger();
+  final AtomicInteger exchanges = new AtomicInteger();
+  final AtomicInteger tunnels = new AtomicInteger();
+  final LongAdder malformed = new LongAdder();
+  final LongAdder stalledReaders = new LongAdder();
+  volatile boolean draining;
+
+  private final Map<Reason, LongAdder> refusals = new ConcurrentHashMap<>();
+  private final AtomicInteger crowd = new AtomicInteger();
+  private volatile long crowdSince;
+
+  Shared(Limits limits, Upstream upstream, Admitter admitter, Identities identities, Clock clock) {
+    this.limits = limits;
+    this.upstream = upstream;
+    this.admitter = admitter;
+    this.identities = identities;
+    this.clock = clock;
+    this.held = new Budget(limits.heldBytes());
+    this.crowdSince = clock.nanos();
+  }
+
+  /** The more were refused of late, the wider their returns are spread. */
+  Refusal refusal(Reason reason, String source) {
+    long now = clock.nanos();
+    if (now - crowdSince > LONGEST_RETRY_SECONDS * SECOND) {
+      crowdSince = now;
+      crowd.set(0);
+    }
+    int spread = Math.min(LONGEST_RETRY_SECONDS, 1 + crowd.incrementAndGet() / RETURNS_PER_SECOND);
+    return new Refusal(reason, source, 1 + ThreadLocalRandom.current().nextInt(spread));
+  }
+
+  void count(Refusal refusal) {
+    refusals.computeIfAbsent(refusal.reason(), reason -> new LongAdder()).increment();
+  }
+
+  RelayStats stats() {
+    Map<Reason, Long> counts = new EnumMap<>(Reason.class);
+    refusals.forEach((reason, count) -> counts.put(reason, count.sum()));
+    return new RelayStats(
+        connections.get(),
+        exchanges.get(),
+        tunnels.get(),
+        held.used(),
+        counts,
+        malformed.sum(),
+        stalledReaders.sum(),
+        identities.tokenReviews());
+  }
+}

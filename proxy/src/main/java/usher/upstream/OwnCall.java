@@ -1,0 +1,134 @@
+package usher.upstream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.EventLoop;
+import io.netty.handler.codec.http2.Http2Headers;
+import java.io.IOException;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+import usher.identity.Presentation;
+import usher.wire.Ending;
+import usher.wire.Stream;
+import usher.wire.StreamListener;
+
+/** One request that usher makes itself. Owned by its event loop, but for starting and ending. */
+final class OwnCall implements StreamRequest, StreamListener {
+  private static final int MOST_ATTEMPTS = 8;
+
+  private final Upstream upstream;
+  private final EventLoop loop;
+  private final Request request;
+  private final ApiClient.StreamListener listener;
+  private @Nullable Stream stream;
+  private int attempts;
+  private boolean responded;
+  private boolean ended;
+
+  /** The headers have the method and target, and all else that this call adds. */
+  record Request(
+      Lane lane, Presentation presentation, Http2Headers headers, @Nullable String json) {}
+
+  OwnCall(Upstream upstream, EventLoop loop, Request request, ApiClient.StreamListener listener) {
+    this.upstream = upstream;
+    this.loop = loop;
+    this.request = request;
+    this.listener = listener;
+  }
+
+  void start() {
+    try {
+      loop.execute(this::attempt);
+    } catch (RejectedExecutionException closed) {
+      end(new IOException("usher is shutting down"));
+    }
+  }
+
+  void cancel(Throwable why) {
+    try {
+      loop.execute(() -> end(why));
+    } catch (RejectedExecutionException closed) {
+      // Closing the loop closed the connection, which ended the call.
+    }
+  }
+
+  @Override
+  public boolean isWaiting() {
+    return !ended;
+  }
+
+  @Override
+  public void onStream(Stream opened) {
+    stream = opened;
+    opened.listen(this);
+    upstream.authorize(request.headers(), request.presentation());
+    String json = request.json();
+    opened.writeHeaders(request.headers(), json == null);
+    if (json != null) {
+      opened.writeData(Unpooled.wrappedBuffer(json.getBytes(UTF_8)));
+      opened.end();
+    }
+  }
+
+  @Override
+  public void onUnreachable(Throwable cause) {
+    end(new IOException("cannot reach " + upstream + ": " + Upstream.describe(cause), cause));
+  }
+
+  @Override
+  public void onHeaders(Http2Headers headers, boolean end) {
+    int status = headers.getInt(Http2Headers.PseudoHeaderName.STATUS.value(), 0);
+    if (status < 200) {
+      return;
+    }
+    responded = true;
+    if (status == 508 && upstream.isMarked(headers)) {
+      upstream.foundSelf();
+    } else if (status == 401) {
+      upstream.unauthorized(request.presentation());
+    }
+    listener.onStatus(status);
+  }
+
+  @Override
+  public void onData(ByteBuf data, boolean end) {
+    if (data.isReadable()) {
+      listener.onBytes(ByteBufUtil.getBytes(data));
+    }
+    if (stream != null) {
+      stream.releaseWindow(0);
+    }
+  }
+
+  @Override
+  public void onClosed(Ending ending) {
+    stream = null;
+    if (ending == Ending.COMPLETE) {
+      end(null);
+    } else if (ending == Ending.UNPROCESSED && !responded && attempts < MOST_ATTEMPTS) {
+      start();
+    } else {
+      end(new IOException(upstream + " broke off before the end of its answer"));
+    }
+  }
+
+  private void attempt() {
+    if (!ended) {
+      attempts++;
+      upstream.pools(loop).open(request.lane(), request.presentation(), this);
+    }
+  }
+
+  private void end(@Nullable Throwable failure) {
+    if (!ended) {
+      ended = true;
+      if (stream != null) {
+        stream.reset();
+      }
+      listener.onEnd(failure);
+    }
+  }
+}

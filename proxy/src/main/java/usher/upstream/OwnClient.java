@@ -1,0 +1,144 @@
+package usher.upstream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.channel.EventLoop;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http2.DefaultHttp2Headers;
+import io.netty.handler.codec.http2.Http2Headers;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import usher.identity.Presentation;
+import usher.identity.Reviewer;
+import usher.identity.UserHeaders;
+import usher.request.User;
+
+/** Makes usher's own calls and reviews, all on one event loop so that they share connections. */
+final class OwnClient implements ApiClient, Reviewer {
+  private static final Duration REVIEW_TIMEOUT = Duration.ofSeconds(10);
+  private static final int LARGEST_ANSWER = 32 << 20;
+
+  private final Upstream upstream;
+  private final EventLoop loop;
+
+  OwnClient(Upstream upstream, EventLoop loop) {
+    this.upstream = upstream;
+    this.loop = loop;
+  }
+
+  @Override
+  public CompletableFuture<Response> call(
+      String method, String target, @Nullable String json, Duration timeout) {
+    return collect(asUsher(Lane.OWN_CALL, method, target, json), timeout);
+  }
+
+  @Override
+  public Stream stream(String target, StreamListener listener) {
+    OwnCall call =
+        new OwnCall(upstream, loop, asUsher(Lane.OWN_STREAM, "GET", target, null), listener);
+    call.start();
+    return () -> call.cancel(new CancellationException("the call was cancelled"));
+  }
+
+  @Override
+  public CompletableFuture<Answer> postAsCaller(
+      Presentation presentation, Http2Headers shown, String target, String json) {
+    Http2Headers headers = headers("POST", target, json).add(shown);
+    return review(new OwnCall.Request(Lane.REVIEW, presentation, headers, json));
+  }
+
+  @Override
+  public CompletableFuture<Answer> postAsUsher(String target, String json) {
+    return review(asUsher(Lane.REVIEW, "POST", target, json));
+  }
+
+  private CompletableFuture<Answer> review(OwnCall.Request request) {
+    return collect(request, REVIEW_TIMEOUT).thenApply(r -> new Answer(r.status(), r.body()));
+  }
+
+  private OwnCall.Request asUsher(Lane lane, String method, String target, @Nullable String json) {
+    Http2Headers headers = headers(method, target, json);
+    User actAs = upstream.access().credentials().actAs();
+    if (actAs != null) {
+      headers.add(UserHeaders.IMPERSONATION.of(actAs));
+    }
+    return new OwnCall.Request(lane, Presentation.USHER, headers, json);
+  }
+
+  private Http2Headers headers(String method, String target, @Nullable String json) {
+    Http2Headers headers = new DefaultHttp2Headers(false).method(method).path(target);
+    headers.add(HttpHeaderNames.USER_AGENT, "usher");
+    headers.add(HttpHeaderNames.ACCEPT, "application/json, */*");
+    if (json != null) {
+      headers.add(
+          HttpHeaderNames.CONTENT_TYPE,
+          method.equals("PATCH")
+              ? "application/merge-patch+json"
+              : HttpHeaderValues.APPLICATION_JSON);
+      headers.addInt(HttpHeaderNames.CONTENT_LENGTH, json.getBytes(UTF_8).length);
+    }
+    upstream.address(headers);
+    return headers;
+  }
+
+  private CompletableFuture<Response> collect(OwnCall.Request request, Duration timeout) {
+    Collector collector = new Collector();
+    OwnCall call = new OwnCall(upstream, loop, request, collector);
+    try {
+      Runnable giveUp =
+          () ->
+              call.cancel(
+                  new IOException(
+                      upstream + " did not answer within " + timeout.toMillis() + " ms"));
+      Future<?> timer = loop.schedule(giveUp, timeout.toNanos(), TimeUnit.NANOSECONDS);
+      collector.response.whenComplete(
+          (response, failure) -> {
+            timer.cancel(false);
+            if (failure != null) {
+              call.cancel(failure);
+            }
+          });
+      call.start();
+    } catch (RejectedExecutionException closed) {
+      collector.onEnd(new IOException("usher is shutting down"));
+    }
+    return collector.response;
+  }
+
+  private static final class Collector implements StreamListener {
+    final CompletableFuture<Response> response = new CompletableFuture<>();
+    private final ByteArrayOutputStream body = new ByteArrayOutputStream();
+    private int status;
+
+    @Override
+    public void onStatus(int received) {
+      status = received;
+    }
+
+    @Override
+    public void onBytes(byte[] bytes) {
+      if (body.size() + bytes.length > LARGEST_ANSWER) {
+        onEnd(new IOException("the answer is larger than " + (LARGEST_ANSWER >> 20) + " MiB"));
+      } else {
+        body.writeBytes(bytes);
+      }
+    }
+
+    @Override
+    public void onEnd(@Nullable Throwable failure) {
+      if (failure == null) {
+        response.complete(new Response(status, body.toString(UTF_8)));
+      } else {
+        response.completeExceptionally(failure);
+      }
+    }
+  }
+}

@@ -1,0 +1,145 @@
+package usher.upstream;
+
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.Future;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import usher.identity.Presentation;
+import usher.wire.Sockets;
+
+/** One event loop's connections for one lane and one client certificate. Owned by that loop. */
+final class Pool {
+  /** Handshakes are costly for the server, so a crowd's connections are opened a few at a time. */
+  private static final int MOST_DIALS = 8;
+
+  private final Upstream upstream;
+  private final EventLoop loop;
+  private final Lane lane;
+  private final Presentation presentation;
+  private final Set<ServerConnection> connections = new HashSet<>();
+  private final ArrayDeque<ServerConnection> withRoom = new ArrayDeque<>();
+  private final ArrayDeque<StreamRequest> waiting = new ArrayDeque<>();
+  private @Nullable TlsProfile profile;
+  private int streamsPerConnection;
+  private int dials;
+  private boolean serveScheduled;
+
+  Pool(Upstream upstream, EventLoop loop, Lane lane, Presentation presentation) {
+    this.upstream = upstream;
+    this.loop = loop;
+    this.lane = lane;
+    this.presentation = presentation;
+    this.streamsPerConnection = lane.offersHttp2() ? 100 : 1;
+  }
+
+  void open(StreamRequest request) {
+    if (upstream.available()) {
+      waiting.add(request);
+      serve();
+    } else {
+      request.onUnreachable(upstream.health().lastFailure());
+    }
+  }
+
+  /** Called from inside a connection's own callbacks, so new streams start only afterwards. */
+  void roomChanged(ServerConnection connection) {
+    if (!connection.listed) {
+      connection.listed = true;
+      // The latest used comes first, so that spare ones fall idle and are closed.
+      withRoom.addFirst(connection);
+    }
+    if (!waiting.isEmpty() && !serveScheduled) {
+      serveScheduled = true;
+      loop.execute(
+          () -> {
+            serveScheduled = false;
+            serve();
+          });
+    }
+  }
+
+  void sweep(long now) {
+    List.copyOf(connections).forEach(each -> each.sweep(now, upstream.health()));
+  }
+
+  void close() {
+    List.copyOf(connections).forEach(each -> Sockets.closeAbruptly(each.channel()));
+    failWaiting(new IOException("usher is shutting down"));
+  }
+
+  private void serve() {
+    TlsProfile current = followRotation();
+    while (!waiting.isEmpty()) {
+      ServerConnection connection = withRoom.peek();
+      if (!waiting.element().isWaiting()) {
+        waiting.remove();
+      } else if (connection == null) {
+        break;
+      } else if (connection.http().room() == 0) {
+        withRoom.remove().listed = false;
+      } else {
+        waiting.remove().onStream(connection.http().open());
+      }
+    }
+    while (dials < MOST_DIALS && dials * streamsPerConnection < waiting.size()) {
+      dials++;
+      Future<ServerConnection> dial = upstream.dial(loop, current);
+      dial.addListener(done -> loop.execute(() -> dialed(dial, current)));
+    }
+  }
+
+  /** After a rotation, open streams carry on where they are and new ones get new connections. */
+  private TlsProfile followRotation() {
+    TlsProfile current = upstream.profile(lane, presentation);
+    if (!current.equals(profile)) {
+      profile = current;
+      List.copyOf(connections).forEach(each -> each.http().drain());
+    }
+    return current;
+  }
+
+  private void dialed(Future<ServerConnection> dial, TlsProfile dialedWith) {
+    dials--;
+    if (!dial.isSuccess()) {
+      if (dials == 0) {
+        failWaiting(dial.cause());
+      }
+      return;
+    }
+    ServerConnection connection = dial.getNow();
+    int room = connection.http().room();
+    connections.add(connection);
+    connection.channel().closeFuture().addListener(closed -> forget(connection));
+    connection.join(this);
+    if (room == 0 && dials == 0) {
+      failWaiting(new IOException("the server closed a new connection before it was used"));
+    } else if (!dialedWith.equals(profile) || upstream.isClosed()) {
+      connection.http().drain();
+    }
+    streamsPerConnection = room > 0 ? room : streamsPerConnection;
+    roomChanged(connection);
+  }
+
+  private void forget(ServerConnection connection) {
+    connections.remove(connection);
+    if (connection.listed) {
+      withRoom.remove(connection);
+    }
+    // Its streams are closed after this, which must not list it again.
+    connection.listed = true;
+  }
+
+  private void failWaiting(Throwable cause) {
+    List<StreamRequest> failed = List.copyOf(waiting);
+    waiting.clear();
+    for (StreamRequest request : failed) {
+      if (request.isWaiting()) {
+        request.onUnreachable(cause);
+      }
+    }
+  }
+}

@@ -1,0 +1,27 @@
+package usher.wire;
+
+/** An HTTP connection of either version, on either leg. */
+public interface Connection {
+  /** Takes no new streams, and closes when the open ones have ended. */
+  void drain();
+
+  /** A connection from a client. */
+  interface Inbound extends Connection {
+    /** About how many bytes have come that do not yet make a whole request head. */
+    int unfinishedBytes();
+  }
+
+  /** A connection to a server. */
+  interface Outbound extends Connection {
+    /** How many more streams it can take now. */
+    int room();
+
+    boolean isIdle();
+
+    /** Needs room, and the caller must write the headers before it returns to the event loop. */
+    Stream open();
+
+    /** Asks for a sign of life, and returns false if the protocol has no way to. */
+    boolean ping();
+  }
+}

@@ -1,0 +1,53 @@
+package usher.wire;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
+import io.netty.handler.ssl.OpenSsl;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.ssl.SslProvider;
+
+/** What the sockets and the TLS of both legs have in common. */
+public final class Sockets {
+  /** The name of the pipeline's handler for TLS with the peer, as opposed to a proxy before it. */
+  public static final String TLS = "tls";
+
+  /** High enough that a whole batch of a bulk body goes out in one system call. */
+  public static final WriteBufferWaterMark WATER_MARK =
+      new WriteBufferWaterMark(256 * 1024, 512 * 1024);
+
+  private Sockets() {}
+
+  /** Chooses BoringSSL where it loads, and offers these application protocols, best first. */
+  public static SslContextBuilder offering(SslContextBuilder builder, String... protocols) {
+    return builder
+        .sslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK)
+        .protocols("TLSv1.3", "TLSv1.2")
+        .applicationProtocolConfig(
+            new ApplicationProtocolConfig(
+                ApplicationProtocolConfig.Protocol.ALPN,
+                ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
+                ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
+                protocols));
+  }
+
+  /** Closes without TLS's goodbye, which a dead peer would delay and a live one take for an end. */
+  public static void closeAbruptly(Channel channel) {
+    ChannelHandlerContext tls = channel.pipeline().context(TLS);
+    if (tls == null) {
+      channel.close();
+    } else {
+      tls.close();
+    }
+  }
+
+  static ChannelFuture endOutput(Channel channel) {
+    return channel.pipeline().get(TLS) instanceof SslHandler tls
+        ? tls.closeOutbound()
+        : ((DuplexChannel) channel).shutdownOutput();
+  }
+}
