@@ -1,9 +1,9 @@
 package usher.credentials;
 
-import java.io.IOException;
+import usher.files.BadInputException;
 
-/** A key, certificate or token cannot be had. The message is for the user, and holds no secret. */
-public final class CredentialsException extends IOException {
+/** A key, certificate or token cannot be had. */
+public final class CredentialsException extends BadInputException {
   private static final long serialVersionUID = 1;
 
   public CredentialsException(String message) {

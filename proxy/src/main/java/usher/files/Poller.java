@@ -1,0 +1,44 @@
+package usher.files;
+
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A thread that keeps values current, so that no event loop has to touch a disk. */
+public final class Poller implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Poller.class);
+  private static final Duration INTERVAL = Duration.ofMillis(500);
+
+  private final ScheduledExecutorService thread;
+
+  public Poller(String threadName) {
+    thread =
+        Executors.newSingleThreadScheduledExecutor(
+            body -> {
+              Thread daemon = new Thread(body, threadName);
+              daemon.setDaemon(true);
+              return daemon;
+            });
+  }
+
+  public void repeat(Runnable task) {
+    Runnable guarded =
+        () -> {
+          try {
+            task.run();
+          } catch (RuntimeException e) {
+            log.error("A reload failed", e);
+          }
+        };
+    thread.scheduleWithFixedDelay(
+        guarded, INTERVAL.toMillis(), INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+  }
+}
