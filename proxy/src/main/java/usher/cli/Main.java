@@ -1,7 +1,14 @@
 package usher.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -10,6 +17,8 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
+import usher.config.Address;
+import usher.files.BadInputException;
 
 /**
  * The entry point. A command reports an expected failure by throwing an {@link IOException}, whose
@@ -21,19 +30,47 @@ import picocli.CommandLine.UnmatchedArgumentException;
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
     versionProvider = Main.Version.class,
-    subcommands = {DemoCommand.class, LoadtestCommand.class})
+    subcommands = {
+      ServeCommand.class,
+      KubeconfigCommand.class,
+      ExplainCommand.class,
+      DemoCommand.class,
+      LoadtestCommand.class
+    })
 public final class Main {
-  private Main() {}
+  private final Map<String, String> environment;
 
-  public static void main(String[] args) {
-    System.exit(commandLine().execute(args));
+  private Main(Map<String, String> environment) {
+    this.environment = environment;
   }
 
-  static CommandLine commandLine() {
-    return new CommandLine(new Main())
+  public static void main(String[] args) {
+    // Not the locale's charset: under LANG=C that would garble the names in a kubeconfig.
+    PrintWriter out =
+        new PrintWriter(
+            new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8), true);
+    System.exit(commandLine(System.getenv()).setOut(out).execute(args));
+  }
+
+  Map<String, String> environment() {
+    return environment;
+  }
+
+  static CommandLine commandLine(Map<String, String> environment) {
+    return new CommandLine(new Main(environment))
+        .registerConverter(Address.class, Main::address)
+        .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)
         .setParameterExceptionHandler(Main::reportUsage)
         .setExecutionExceptionHandler(Main::reportFailure);
+  }
+
+  private static Address address(String text) {
+    try {
+      return Address.parse(text);
+    } catch (IllegalArgumentException e) {
+      throw new CommandLine.TypeConversionException(e.getMessage());
+    }
   }
 
   private static int reportUsage(ParameterException wrong, String[] args) {
@@ -55,8 +92,8 @@ public final class Main {
     if (!(cause instanceof IOException)) {
       throw failure;
     }
-    command.getErr().println("usher: " + cause.getMessage());
-    return ExitCode.SOFTWARE;
+    command.getErr().println("usher: " + Logging.printable(String.valueOf(cause.getMessage())));
+    return cause instanceof BadInputException ? ExitCode.USAGE : ExitCode.SOFTWARE;
   }
 
   /** Reads the version from the jar's manifest. */

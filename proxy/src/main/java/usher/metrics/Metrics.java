@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 import usher.admission.AdmissionObserver;
@@ -25,6 +26,8 @@ public final class Metrics {
 
   private final CollectorRegistry registry = new CollectorRegistry();
   private final RequestMetrics requests = new RequestMetrics(registry);
+
+  private volatile Supplier<Map<Reason, Long>> otherRefusals = Map::of;
 
   public Metrics() {
     new StandardExports().register(registry);
@@ -42,9 +45,9 @@ public final class Metrics {
     new StateMetrics(flowControl).register(registry);
   }
 
-  /** Counts a refusal made before the request was classified. */
-  public void refused(Reason reason) {
-    requests.refusedUnclassified(reason);
+  /** Adds the refusals made outside admission, from their running totals. */
+  public void followRefusals(Supplier<Map<Reason, Long>> totals) {
+    otherRefusals = totals;
   }
 
   public void gauge(String name, String help, DoubleSupplier value) {
@@ -57,6 +60,7 @@ public final class Metrics {
 
   /** The text format. It reads the process's files, so not on a data path's event loop. */
   public String scrape() {
+    otherRefusals.get().forEach(requests::setUnclassifiedRefusals);
     StringWriter text = new StringWriter();
     try {
       TextFormat.write004(text, registry.metricFamilySamples());

@@ -60,8 +60,9 @@ final class RequestMetrics implements AdmissionObserver {
     return new Children(flowSchema, priorityLevel);
   }
 
-  void refusedUnclassified(Reason reason) {
-    rejected.labels("", "", reason.label()).inc();
+  synchronized void setUnclassifiedRefusals(Reason reason, long total) {
+    Counter.Child counter = rejected.labels("", "", reason.label());
+    counter.inc(Math.max(0, total - counter.get()));
   }
 
   private Counter counter(String name, String help, String... more) {

@@ -1,0 +1,58 @@
+# Every setting, for `usher serve --config config/usher.yaml`. All are optional: the values shown
+# are the defaults, and lines that are commented out are examples. A relative path starts at this
+# file's folder. docs/configuration.md has the details.
+
+listen:
+  # Where clients connect. ":8443" is every interface; port 0 is any free port.
+  address: 127.0.0.1:8443
+
+  # The serving certificate. Default: one that usher makes once and keeps in stateDir.
+  # tls: {cert: server.crt, key: server.key}
+
+  # Who may sign clients' certificates. Default: the cluster's own client CA, followed live.
+  # clientCA: ca.crt
+
+  # TCP balancers that pass on the client's address with the PROXY protocol. Default: none.
+  # proxyProtocolFrom: [10.0.0.0/24]
+
+admin:
+  # Health, metrics and the /v1/ routes, over plain HTTP.
+  address: 127.0.0.1:8444
+
+# What usher keeps between runs. Default: $XDG_STATE_HOME/usher, or ~/.local/state/usher.
+# stateDir: state
+
+upstream:
+  # The API server, its CA and usher's own credentials. Default: what kubectl would use, or else
+  # the Pod's service account.
+  # kubeconfig: admin.kubeconfig
+
+  # Default: the kubeconfig's current context.
+  # context: production
+
+identity:
+  # A client certificate that the API server accepts as a front proxy. Without one, usher passes on
+  # certificate users by impersonation. docs/identity.md compares the two.
+  # frontProxy: {cert: front-proxy.crt, key: front-proxy.key}
+
+flowControl:
+  # "auto" measures what the server can bear. A number shares out that many seats, as the API
+  # server's own flow control does.
+  seats: auto
+
+  # Files of FlowSchemas and PriorityLevelConfigurations. Default: the cluster's own, followed live.
+  # policy: [policy.yaml]
+
+  watchLimits:
+    # Open watches for one token or certificate.
+    perCredential: 10000
+
+    # Open watches in all. Default: one for each 8 KiB of heap, up to 1000000.
+    # total: 100000
+
+shutdown:
+  # After SIGTERM, how long /readyz fails before the listener closes.
+  delay: 3s
+
+  # How long open requests and watches then have to end.
+  grace: 25s

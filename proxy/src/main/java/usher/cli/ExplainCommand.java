@@ -1,0 +1,144 @@
+package usher.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import usher.admin.AdminClient;
+import usher.config.Address;
+import usher.config.RunningUsher;
+import usher.config.Settings;
+import usher.config.StateDir;
+import usher.files.Documents;
+import usher.files.Node;
+
+@Command(
+    name = "explain",
+    header = "Show how a request would be parsed, classified and charged now.",
+    description = "It asks the running usher, and sends nothing to the API server.",
+    footer = {
+      "",
+      "Examples:",
+      "  usher explain GET '/api/v1/pods?limit=500' --user alice",
+      "  usher explain POST /api/v1/namespaces/shop/configmaps -o json"
+    })
+final class ExplainCommand extends Subcommand {
+  enum Format {
+    TEXT,
+    JSON
+  }
+
+  @Mixin private ConfigOption config = new ConfigOption();
+
+  @Parameters(index = "0", paramLabel = "METHOD", description = "An HTTP method, such as GET.")
+  private String method = "";
+
+  @Parameters(index = "1", paramLabel = "TARGET", description = "The path and query.")
+  private String target = "";
+
+  @Option(names = "--user", paramLabel = "NAME", description = "Default: any authenticated user.")
+  private String user = "";
+
+  @Option(names = "--group", paramLabel = "NAME", description = "May be repeated.")
+  private List<String> groups = new ArrayList<>();
+
+  @Option(
+      names = "--admin",
+      paramLabel = "HOST:PORT",
+      description = "usher's admin port. Default: the running usher's.")
+  private @Nullable Address admin;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FORMAT",
+      description = "text (the default) or json.")
+  private Format format = Format.TEXT;
+
+  @Override
+  void run() throws IOException {
+    StringBuilder route = new StringBuilder("/v1/explain?method=" + encode(method));
+    route.append("&target=").append(encode(target)).append("&user=").append(encode(user));
+    groups.forEach(group -> route.append("&group=").append(encode(group)));
+    String json = client().get(route.toString());
+    print(format == Format.JSON ? json : table(Documents.parseJson("usher's answer", json)));
+  }
+
+  private AdminClient client() throws IOException {
+    Settings settings = config.read(new Settings.Flags(null, admin, null, null), environment());
+    Address address = settings.admin();
+    if (admin == null && (address.port() == 0 || address.equals(Settings.DEFAULT_ADMIN))) {
+      Optional<RunningUsher> running =
+          Instances.choose(
+              settings,
+              "--admin",
+              usher -> true,
+              List.of(usher -> usher.admin().equals(settings.admin())));
+      if (running.isEmpty()) {
+        throw new IOException(
+            "no usher is running with stateDir "
+                + settings.stateDir()
+                + "; start one, or pass its --config");
+      }
+      address = running.get().admin();
+    }
+    return new AdminClient(address.url("http"), StateDir.readAdminToken(settings.stateDir()));
+  }
+
+  private static String table(Node answer) throws IOException {
+    StringBuilder table = new StringBuilder();
+    Node request = answer.get("request");
+    row(table, "Verb", request.get("verb").text());
+    if (request.get("resourceRequest").flag()) {
+      String group = request.get("apiGroup").text();
+      row(table, "API", (group.isEmpty() ? "" : group + "/") + request.get("apiVersion").text());
+      row(table, "Resource", request.get("resource").text());
+      row(table, "Subresource", request.get("subresource").text());
+      row(table, "Namespace", request.get("namespace").text());
+      row(table, "Name", request.get("name").text());
+    } else {
+      row(table, "Resource", "none");
+    }
+    if (answer.get("flowSchema").text().isEmpty()) {
+      row(table, "Cost", "none: a long-running request is not queued");
+      return table.toString();
+    }
+    row(table, "Flow schema", answer.get("flowSchema").text());
+    row(table, "Priority level", answer.get("priorityLevel").text());
+    row(table, "Interested watches", answer.get("interestedWatches").text());
+    Node cost = answer.get("cost");
+    row(table, "Initial seats", cost.get("initialSeats").text());
+    row(table, "Final seats", cost.get("finalSeats").text());
+    row(table, "Additional latency", millis(cost.get("additionalLatencyMicros")));
+    Node learned = answer.get("learned");
+    if (learned.isPresent()) {
+      row(table, "Lane", learned.get("lane").text());
+      String basis = learned.get("measured").flag() ? " (measured)" : " (presumed)";
+      row(table, "Server work", millis(learned.get("workMicros")) + basis);
+    }
+    return table.toString();
+  }
+
+  private static void row(StringBuilder table, String label, String value) {
+    if (!value.isEmpty()) {
+      table.append(String.format("%-20s%s%n", label + ":", Logging.printable(value)));
+    }
+  }
+
+  private static String millis(Node micros) throws IOException {
+    return new BigDecimal(micros.text()).movePointLeft(3).stripTrailingZeros().toPlainString()
+        + " ms";
+  }
+
+  private static String encode(String value) {
+    return URLEncoder.encode(value, UTF_8);
+  }
+}

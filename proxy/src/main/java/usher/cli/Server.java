@@ -1,0 +1,223 @@
+package usher.cli;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import usher.admin.AdminServer;
+import usher.admin.Routes;
+import usher.admission.FlowControl;
+import usher.capacity.ProbeSender;
+import usher.cluster.ClusterPolicy;
+import usher.cluster.ClusterTrust;
+import usher.cluster.Fact;
+import usher.cluster.FactCache;
+import usher.config.Address;
+import usher.config.RunningUsher;
+import usher.config.Settings;
+import usher.config.StateDir;
+import usher.files.BadInputException;
+import usher.files.Poller;
+import usher.metrics.Metrics;
+import usher.policy.Policy;
+import usher.relay.Limits;
+import usher.relay.Relay;
+import usher.relay.RelayOptions;
+import usher.time.SystemClock;
+import usher.upstream.ApiClient;
+import usher.upstream.EventLoops;
+import usher.upstream.Upstream;
+import usher.watch.WatchLimits;
+
+/** One running usher: every part, wired together. Whatever can fail does so before it logs. */
+final class Server implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Server.class);
+  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(10);
+
+  /** Closed last to first. */
+  private final Deque<AutoCloseable> parts;
+
+  private final Settings settings;
+  private final AtomicBoolean ready = new AtomicBoolean();
+  private final List<Fact> facts = new ArrayList<>();
+
+  /** Own calls wait for it: only a listening usher can find that it is its own upstream. */
+  private final CompletableFuture<Boolean> listening = new CompletableFuture<>();
+
+  private final Inputs inputs;
+  private final Upstream upstream;
+  private final Relay relay;
+  private final RunningUsher running;
+
+  private interface Binder<T> {
+    T bind(InetSocketAddress address) throws IOException;
+  }
+
+  /** Listens, and tries the cluster once. After a failure nothing is left open. */
+  static Server open(Settings settings, Map<String, String> environment)
+      throws IOException, InterruptedException {
+    Deque<AutoCloseable> parts = new ArrayDeque<>();
+    try {
+      return new Server(settings, environment, parts);
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      closeAll(parts);
+      throw e;
+    }
+  }
+
+  private Server(Settings settings, Map<String, String> environment, Deque<AutoCloseable> parts)
+      throws IOException, InterruptedException {
+    this.settings = settings;
+    this.parts = parts;
+    inputs = own(new Inputs(settings, environment));
+    StateDir state = inputs.state();
+    String adminToken = state.adminToken();
+
+    SystemClock clock = own(new SystemClock());
+    EventLoops loops = own(new EventLoops(Runtime.getRuntime().availableProcessors()));
+    upstream = own(new Upstream(loops, inputs.access(), inputs.frontProxy()));
+    Metrics metrics = new Metrics();
+    FlowControl flowControl = flowControl(clock, metrics, upstream.apiClient());
+
+    FactCache cache = new FactCache(state, inputs.access());
+    ClusterTrust trust =
+        own(new ClusterTrust(upstream.apiClient(), cache, inputs.clientCa().get()));
+    inputs.clientCa().onChange(trust::configure);
+    facts.add(trust);
+    if (settings.flowControl().policy().isEmpty()) {
+      facts.add(own(new ClusterPolicy(upstream.apiClient(), cache, flowControl::setPolicy)));
+    } else {
+      flowControl.setPolicy(inputs.policy().get().policy());
+      inputs.policy().onChange(objects -> flowControl.setPolicy(objects.policy()));
+    }
+
+    Settings.Listen listen = settings.listen();
+    Routes routes = new Routes(adminToken, ready::get, metrics, flowControl);
+    AdminServer admin =
+        own(bind("admin.address", settings.admin(), at -> new AdminServer(at, routes)));
+    Binder<Relay> listener =
+        at ->
+            Relay.start(
+                new RelayOptions(
+                    at, inputs.certificate(), trust, listen.proxyProtocolFrom(), Limits.DEFAULT),
+                upstream,
+                flowControl,
+                clock);
+    relay = own(bind("listen.address", listen.address(), listener));
+    listening.complete(true);
+    RelayMetrics.register(metrics, relay, upstream);
+    own(new Poller("usher-capacity")).repeat(new OutsideLoadNotice(flowControl));
+    running =
+        new RunningUsher(
+            listen.address().withPort(relay.address().getPort()),
+            settings.admin().withPort(admin.address().getPort()),
+            inputs.access().endpoint().toString(),
+            listen.tls() == null ? null : listen.tls().certificate());
+
+    Fact.readOnce(facts);
+    if (upstream.selfLoop().isDone()) {
+      throw selfLoop();
+    }
+    trust.checkConfigured();
+    own(running.announce(state));
+  }
+
+  /** Says what it fronts, and starts to follow the cluster and the files. */
+  void becomeReady() {
+
+    log.info(
+        "Fronting {} ({}), in {} mode",
+        running.upstream(),
+        inputs.access().origin(),
+        settings.frontProxy() == null ? "impersonation" : "front-proxy");
+    facts.forEach(Fact::follow);
+    inputs.follow();
+    ready.set(true);
+    log.info("Ready on https://{}, admin on http://{}", running.listen(), running.admin());
+  }
+
+  RunningUsher running() {
+    return running;
+  }
+
+  /** Completes if the upstream's name later comes to point at this usher. */
+  CompletableFuture<BadInputException> failure() {
+    return upstream.selfLoop().thenApply(found -> selfLoop());
+  }
+
+  /** Fails readiness now, closes the listener after the delay, and completes once drained. */
+  CompletableFuture<Void> drain(Duration delay) {
+    ready.set(false);
+    log.info("Shutting down: not ready now, and not listening in {} ms", delay.toMillis());
+    return CompletableFuture.supplyAsync(
+            () -> relay.drain(settings.shutdown().grace()),
+            CompletableFuture.delayedExecutor(delay.toNanos(), TimeUnit.NANOSECONDS))
+        .thenCompose(drained -> drained);
+  }
+
+  @Override
+  public void close() {
+    ready.set(false);
+    closeAll(parts);
+  }
+
+  private FlowControl flowControl(SystemClock clock, Metrics metrics, ApiClient api) {
+    WatchLimits limits = settings.flowControl().watchLimits();
+    FlowControl.Setup setup =
+        new FlowControl.Setup(clock, Policy.builtIn(), limits, metrics.observer());
+    ProbeSender probes =
+        (target, answer) ->
+            listening
+                .thenCompose(bound -> api.call("GET", target, null, PROBE_TIMEOUT))
+                .whenComplete(
+                    (response, failure) -> answer.accept(response == null ? 0 : response.status()));
+    FlowControl flowControl =
+        settings.flowControl().seats().isPresent()
+            ? FlowControl.fixed(setup, settings.flowControl().seats().getAsInt())
+            : FlowControl.adaptive(setup, probes, new SplittableRandom());
+    metrics.follow(flowControl);
+    return flowControl;
+  }
+
+  private BadInputException selfLoop() {
+    return new BadInputException(
+        "the upstream "
+            + running.upstream()
+            + " is this usher itself; give it a kubeconfig that names the API server");
+  }
+
+  private static <T> T bind(String setting, Address address, Binder<T> binder) throws IOException {
+    InetSocketAddress resolved = address.resolve();
+    try {
+      return binder.bind(resolved);
+    } catch (IOException e) {
+      throw new IOException(
+          "cannot listen on " + address + " (" + setting + "): " + e.getMessage(), e);
+    }
+  }
+
+  private <T extends AutoCloseable> T own(T part) {
+    parts.push(part);
+    return part;
+  }
+
+  private static void closeAll(Deque<AutoCloseable> parts) {
+    while (!parts.isEmpty()) {
+      try {
+        parts.pop().close();
+      } catch (Exception e) {
+        log.warn("A part did not close", e);
+      }
+    }
+  }
+}

@@ -1,0 +1,96 @@
+package usher.cluster;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import usher.files.Node;
+import usher.upstream.ApiClient;
+
+/**
+ * Something that usher reads from one or more of the cluster's collections. It says once when that
+ * stops working, and once when it works again. Subclasses are called with this object's lock held.
+ */
+public abstract sealed class Fact implements AutoCloseable permits ClusterPolicy, ClusterTrust {
+  private static final Logger log = LoggerFactory.getLogger(Fact.class);
+
+  /** Takes all the objects of one collection. */
+  interface Taker {
+    void take(List<Node> objects) throws IOException;
+  }
+
+  private final String name;
+  private final List<Follower> followers = new ArrayList<>();
+  private final Map<String, String> troubleByTarget = new LinkedHashMap<>();
+  private boolean following;
+  private boolean reportedTrouble;
+
+  Fact(String name) {
+    this.name = name;
+  }
+
+  /** Tries each fact once, all at the same time. Logs nothing, since the start may yet fail. */
+  public static void readOnce(List<Fact> facts) throws InterruptedException {
+    facts.forEach(fact -> fact.followers.forEach(Follower::ask));
+    for (Fact fact : facts) {
+      for (Follower follower : fact.followers) {
+        follower.awaitFirstAnswer();
+      }
+    }
+  }
+
+  /** Keeps the fact current from now on. */
+  public synchronized void follow() {
+    following = true;
+    report();
+    followers.forEach(Follower::start);
+  }
+
+  @Override
+  public void close() {
+    followers.forEach(Follower::close);
+  }
+
+  /** What usher does while the cluster cannot be asked, in words. */
+  abstract String fallback();
+
+  final void source(ApiClient api, String target, Taker taker) {
+    Follower.Listener listener =
+        new Follower.Listener() {
+          @Override
+          public void onObjects(List<Node> objects) throws IOException {
+            synchronized (Fact.this) {
+              taker.take(objects);
+              troubleByTarget.remove(target);
+              report();
+            }
+          }
+
+          @Override
+          public void onTrouble(String reason) {
+            synchronized (Fact.this) {
+              troubleByTarget.put(target, reason);
+              report();
+            }
+          }
+        };
+    followers.add(new Follower(api, target, listener));
+  }
+
+  private void report() {
+    boolean troubled = !troubleByTarget.isEmpty();
+    if (!following || troubled == reportedTrouble) {
+      return;
+    }
+    reportedTrouble = troubled;
+    if (troubled) {
+      String reason = troubleByTarget.values().iterator().next();
+      log.warn("Cannot read the cluster's {} ({}); {}", name, reason, fallback());
+    } else {
+      log.info("Following the cluster's {}", name);
+    }
+  }
+}

@@ -1,0 +1,156 @@
+package usher.config;
+
+import java.util.ArrayList;
+import java.util.List;
+import usher.files.BadInputException;
+import usher.files.Node;
+import usher.policy.FlowSchema;
+import usher.policy.FlowSchema.Distinguisher;
+import usher.policy.Subject;
+import usher.request.DnsNames;
+
+/** Reads a FlowSchema with the API server's defaults and checks. */
+public final class FlowSchemaReader {
+  private static final String[] VERBS = {
+    "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "proxy", "*"
+  };
+
+  private FlowSchemaReader() {}
+
+  public static FlowSchema read(Node object) throws BadInputException {
+    String name = objectName(object.get("metadata").get("name"));
+    Node spec = object.get("spec").required();
+    spec.withKeys(
+        "priorityLevelConfiguration", "matchingPrecedence", "distinguisherMethod", "rules");
+    int precedence = spec.get("matchingPrecedence").integer(0, 0, 10_000);
+    if (precedence == 1 && !name.equals("exempt")) {
+      throw spec.get("matchingPrecedence").problem("1 is only for the schema named exempt");
+    }
+    List<FlowSchema.Rule> rules = new ArrayList<>();
+    for (Node rule : spec.get("rules").items()) {
+      rules.add(rule(rule));
+    }
+    return new FlowSchema(
+        name,
+        precedence == 0 ? 1000 : precedence,
+        objectName(spec.get("priorityLevelConfiguration").withKeys("name").get("name")),
+        distinguisher(spec.get("distinguisherMethod")),
+        List.copyOf(rules));
+  }
+
+  static String objectName(Node name) throws BadInputException {
+    if (!DnsNames.isSubdomain(name.requiredText())) {
+      throw name.problem(
+          name.quoted() + " is no valid name: use lower-case letters, digits, - and .");
+    }
+    return name.text();
+  }
+
+  private static Distinguisher distinguisher(Node method) throws BadInputException {
+    if (!method.isPresent()) {
+      return Distinguisher.NONE;
+    }
+    return method.withKeys("type").get("type").oneOf("ByUser", "ByNamespace").equals("ByUser")
+        ? Distinguisher.BY_USER
+        : Distinguisher.BY_NAMESPACE;
+  }
+
+  private static FlowSchema.Rule rule(Node rule) throws BadInputException {
+    rule.withKeys("subjects", "resourceRules", "nonResourceRules");
+    List<Subject> subjects = new ArrayList<>();
+    for (Node subject : rule.get("subjects").items()) {
+      subjects.add(subject(subject));
+    }
+    List<FlowSchema.ResourceRule> resources = new ArrayList<>();
+    for (Node resource : rule.get("resourceRules").items()) {
+      resources.add(resourceRule(resource));
+    }
+    List<FlowSchema.NonResourceRule> others = new ArrayList<>();
+    for (Node other : rule.get("nonResourceRules").items()) {
+      others.add(nonResourceRule(other));
+    }
+    if (subjects.isEmpty()) {
+      throw rule.get("subjects").problem("needs at least one subject");
+    }
+    if (resources.isEmpty() && others.isEmpty()) {
+      throw rule.problem("needs resourceRules or nonResourceRules");
+    }
+    return new FlowSchema.Rule(List.copyOf(subjects), List.copyOf(resources), List.copyOf(others));
+  }
+
+  private static Subject subject(Node subject) throws BadInputException {
+    subject.withKeys("kind", "user", "group", "serviceAccount");
+    String kind = subject.get("kind").oneOf("User", "Group", "ServiceAccount");
+    String fitting = Character.toLowerCase(kind.charAt(0)) + kind.substring(1);
+    for (String member : List.of("user", "group", "serviceAccount")) {
+      if (!member.equals(fitting) && subject.get(member).isPresent()) {
+        throw subject.get(member).problem("not allowed in a subject of kind " + kind);
+      }
+    }
+    Node who = subject.get(fitting).required();
+    if (kind.equals("ServiceAccount")) {
+      Node name = who.withKeys("namespace", "name").get("name");
+      return new Subject.ServiceAccount(
+          namespace(who.get("namespace")), name.text().equals("*") ? "*" : objectName(name));
+    }
+    String name = who.withKeys("name").get("name").requiredText();
+    return kind.equals("User") ? new Subject.Named(name) : new Subject.Group(name);
+  }
+
+  private static FlowSchema.ResourceRule resourceRule(Node rule) throws BadInputException {
+    rule.withKeys("verbs", "apiGroups", "resources", "namespaces", "clusterScope");
+    Node namespaces = rule.get("namespaces");
+    boolean clusterScope = rule.get("clusterScope").flag();
+    if (namespaces.items().isEmpty() && !clusterScope) {
+      throw rule.problem("needs namespaces, or clusterScope: true");
+    }
+    for (Node namespace : namespaces.items()) {
+      if (!namespace.text().equals("*")) {
+        namespace(namespace);
+      }
+    }
+    return new FlowSchema.ResourceRule(
+        verbs(rule),
+        values(rule.get("apiGroups")),
+        values(rule.get("resources")),
+        namespaces.items().isEmpty() ? List.of() : values(namespaces),
+        clusterScope);
+  }
+
+  private static FlowSchema.NonResourceRule nonResourceRule(Node rule) throws BadInputException {
+    Node urls = rule.withKeys("verbs", "nonResourceURLs").get("nonResourceURLs");
+    for (Node url : urls.items()) {
+      if (!url.text().matches("\\*|(?!.*//)(/\\*|/[^ *]*(/\\*)?)")) {
+        throw url.problem(
+            "expected * or a path such as /healthz or /healthz/*, not " + url.quoted());
+      }
+    }
+    return new FlowSchema.NonResourceRule(verbs(rule), values(urls));
+  }
+
+  private static List<String> verbs(Node rule) throws BadInputException {
+    for (Node verb : rule.get("verbs").items()) {
+      verb.oneOf(VERBS);
+    }
+    return values(rule.get("verbs"));
+  }
+
+  private static List<String> values(Node list) throws BadInputException {
+    List<String> values = list.texts();
+    if (values.isEmpty()) {
+      throw list.problem("needs at least one value");
+    }
+    if (values.size() > 1 && values.contains("*")) {
+      throw list.problem("* must stand alone");
+    }
+    return values;
+  }
+
+  private static String namespace(Node name) throws BadInputException {
+    if (!DnsNames.isLabel(name.requiredText())) {
+      throw name.problem(
+          name.quoted() + " is no valid namespace: use lower-case letters, digits and -");
+    }
+    return name.text();
+  }
+}

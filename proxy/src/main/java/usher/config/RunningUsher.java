@@ -1,0 +1,112 @@
+package usher.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
+import usher.files.Documents;
+import usher.files.Node;
+import usher.files.TextFiles;
+
+/**
+ * Where a running usher listens, left in {@code stateDir/running} for the other commands. A record
+ * counts only while its process holds a lock on it, which no crash can leave behind.
+ *
+ * @param certificate the file of {@code listen.tls}, or null for usher's own certificate
+ */
+public record RunningUsher(
+    Address listen, Address admin, String upstream, @Nullable Path certificate) {
+  private static final String FOLDER = "running";
+  private static final int VERSION = 1;
+
+  /** Makes this usher known until the result is closed, and clears away those that have died. */
+  public Closeable announce(StateDir state) throws IOException {
+    return state.exclusively(
+        () -> {
+          Path folder = Files.createDirectories(state.resolve(FOLDER));
+          for (Path other : records(folder)) {
+            if (!isHeld(other)) {
+              Files.deleteIfExists(other);
+            }
+          }
+          Path draft = folder.resolve("draft");
+          Path file = folder.resolve(UUID.randomUUID() + ".json");
+          Files.writeString(draft, toJson(), UTF_8);
+          FileChannel held = FileChannel.open(draft, StandardOpenOption.WRITE);
+          held.lock();
+          Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+          return () -> {
+            try (held) {
+              Files.deleteIfExists(file);
+            }
+          };
+        });
+  }
+
+  public static List<RunningUsher> all(Path stateDir) throws IOException {
+    List<RunningUsher> running = new ArrayList<>();
+    for (Path file : records(stateDir.resolve(FOLDER))) {
+      if (isHeld(file)) {
+        Node record = Documents.parseJson(file.toString(), TextFiles.read(file));
+        record.get("version").required().integer(VERSION, VERSION, VERSION);
+        running.add(
+            new RunningUsher(
+                Address.parse(record.get("listen").text()),
+                Address.parse(record.get("admin").text()),
+                record.get("upstream").text(),
+                record.get("certificate").isPresent() ? record.get("certificate").path() : null));
+      }
+    }
+    return running;
+  }
+
+  private String toJson() {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("version", VERSION);
+    json.put("pid", ProcessHandle.current().pid());
+    json.put("listen", listen.toString());
+    json.put("admin", admin.toString());
+    json.put("upstream", upstream);
+    if (certificate != null) {
+      json.put("certificate", certificate.toString());
+    }
+    return JsonMapper.shared().writeValueAsString(json) + "\n";
+  }
+
+  private static List<Path> records(Path folder) throws IOException {
+    List<Path> files = new ArrayList<>();
+    try (DirectoryStream<Path> found = Files.newDirectoryStream(folder, "*.json")) {
+      found.forEach(files::add);
+    } catch (NoSuchFileException e) {
+      // No usher has run here yet.
+    } catch (IOException e) {
+      throw new IOException("cannot read " + folder + ": " + TextFiles.reason(e), e);
+    }
+    return files;
+  }
+
+  private static boolean isHeld(Path file) throws IOException {
+    try (FileChannel probe = FileChannel.open(file, StandardOpenOption.READ)) {
+      return probe.tryLock(0, Long.MAX_VALUE, true) == null;
+    } catch (OverlappingFileLockException e) {
+      return true;
+    } catch (NoSuchFileException e) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package usher.config;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+import usher.credentials.PemFiles;
+import usher.relay.IpNetwork;
+import usher.watch.WatchLimits;
+
+/** The settings file with its defaults filled in. Paths are absolute. */
+public record Settings(
+    Listen listen,
+    Address admin,
+    Path stateDir,
+    Upstream upstream,
+    @Nullable PemFiles frontProxy,
+    FlowControl flowControl,
+    Shutdown shutdown) {
+  public static final Address DEFAULT_LISTEN = new Address("127.0.0.1", 8443);
+  public static final Address DEFAULT_ADMIN = new Address("127.0.0.1", 8444);
+
+  /**
+   * The clients' side.
+   *
+   * @param tls null for a certificate of usher's own making
+   * @param clientCa null for the cluster's
+   */
+  public record Listen(
+      Address address,
+      @Nullable PemFiles tls,
+      @Nullable Path clientCa,
+      List<IpNetwork> proxyProtocolFrom) {}
+
+  /**
+   * The server's side.
+   *
+   * @param kubeconfig null for the one that kubectl would use
+   * @param context empty for the current one
+   */
+  public record Upstream(@Nullable Path kubeconfig, String context) {}
+
+  /**
+   * How requests are admitted.
+   *
+   * @param seats empty for {@code auto}
+   * @param policy empty for the cluster's
+   */
+  public record FlowControl(OptionalInt seats, List<Path> policy, WatchLimits watchLimits) {}
+
+  /**
+   * What follows SIGTERM.
+   *
+   * @param delay from failing readiness to closing the listener
+   * @param grace from then to the end of the last request
+   */
+  public record Shutdown(Duration delay, Duration grace) {}
+
+  /** Command-line values that win over the file's, each null if not given. */
+  public record Flags(
+      @Nullable Address listen,
+      @Nullable Address admin,
+      @Nullable Path kubeconfig,
+      @Nullable String context) {
+    public static final Flags NONE = new Flags(null, null, null, null);
+  }
+}

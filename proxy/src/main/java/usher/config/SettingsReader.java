@@ -1,0 +1,170 @@
+package usher.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import usher.credentials.Kubeconfig;
+import usher.credentials.PemFiles;
+import usher.files.BadInputException;
+import usher.files.Documents;
+import usher.files.Node;
+import usher.files.TextFiles;
+import usher.relay.IpNetwork;
+import usher.request.GoDuration;
+import usher.watch.WatchLimits;
+
+/** Reads and checks the settings file. It opens none of the files that the settings name. */
+public final class SettingsReader {
+  private static final int MAX_SEATS = 1_000_000;
+
+  // Together within the 30 s that Kubernetes gives a Pod.
+  private static final Duration DEFAULT_DELAY = Duration.ofSeconds(3);
+  private static final Duration DEFAULT_GRACE = Duration.ofSeconds(25);
+
+  private final Map<String, String> environment;
+  private final Settings.Flags flags;
+
+  private SettingsReader(Map<String, String> environment, Settings.Flags flags) {
+    this.environment = environment;
+    this.flags = flags;
+  }
+
+  public static Settings read(
+      @Nullable Path file, Settings.Flags flags, Map<String, String> environment)
+      throws BadInputException {
+    List<Node> documents = file == null ? List.of() : Documents.parse(file, TextFiles.read(file));
+    if (documents.size() > 1) {
+      throw documents.get(1).problem("a second document; settings go in one");
+    }
+    Node root = documents.isEmpty() ? Documents.parseJson("the defaults", "{}") : documents.get(0);
+    return new SettingsReader(environment, flags).settings(root);
+  }
+
+  private Settings settings(Node root) throws BadInputException {
+    root.withKeys("listen", "admin", "stateDir", "upstream", "identity", "flowControl", "shutdown");
+    Node admin = root.get("admin").withKeys("address");
+    Node shutdown = root.get("shutdown").withKeys("delay", "grace");
+    return new Settings(
+        listen(root.get("listen")),
+        requireNonNullElse(flags.admin(), address(admin.get("address"), Settings.DEFAULT_ADMIN)),
+        requireNonNullElse(path(root.get("stateDir")), defaultStateDir()),
+        upstream(root.get("upstream")),
+        pemFiles(root.get("identity").withKeys("frontProxy").get("frontProxy")),
+        flowControl(root.get("flowControl")),
+        new Settings.Shutdown(
+            duration(shutdown.get("delay"), DEFAULT_DELAY),
+            duration(shutdown.get("grace"), DEFAULT_GRACE)));
+  }
+
+  private Settings.Listen listen(Node listen) throws BadInputException {
+    listen.withKeys("address", "tls", "clientCA", "proxyProtocolFrom");
+    List<IpNetwork> networks = new ArrayList<>();
+    for (Node network : oneOrMany(listen.get("proxyProtocolFrom"))) {
+      try {
+        networks.add(IpNetwork.parse(network.text()));
+      } catch (IllegalArgumentException e) {
+        throw network.problem(String.valueOf(e.getMessage()));
+      }
+    }
+    return new Settings.Listen(
+        requireNonNullElse(flags.listen(), address(listen.get("address"), Settings.DEFAULT_LISTEN)),
+        pemFiles(listen.get("tls")),
+        path(listen.get("clientCA")),
+        List.copyOf(networks));
+  }
+
+  private Settings.Upstream upstream(Node upstream) throws BadInputException {
+    upstream.withKeys("kubeconfig", "context");
+    Path inFile = path(upstream.get("kubeconfig"));
+    return new Settings.Upstream(
+        flags.kubeconfig() == null ? inFile : flags.kubeconfig().toAbsolutePath(),
+        requireNonNullElse(flags.context(), upstream.get("context").text()));
+  }
+
+  private Settings.FlowControl flowControl(Node flowControl) throws BadInputException {
+    flowControl.withKeys("seats", "policy", "watchLimits");
+    List<Path> policy = new ArrayList<>();
+    for (Node file : oneOrMany(flowControl.get("policy"))) {
+      policy.add(requiredPath(file));
+    }
+    return new Settings.FlowControl(
+        seats(flowControl.get("seats")),
+        List.copyOf(policy),
+        watchLimits(flowControl.get("watchLimits")));
+  }
+
+  private static WatchLimits watchLimits(Node limits) throws BadInputException {
+    limits.withKeys("perCredential", "total");
+    WatchLimits defaults = WatchLimits.forHeap(Runtime.getRuntime().maxMemory());
+    return new WatchLimits(
+        limits.get("perCredential").integer(defaults.perCredential(), 1, Integer.MAX_VALUE),
+        limits.get("total").integer(defaults.total(), 1, Integer.MAX_VALUE));
+  }
+
+  private static OptionalInt seats(Node seats) throws BadInputException {
+    if (!seats.isPresent() || seats.text().equals("auto")) {
+      return OptionalInt.empty();
+    }
+    try {
+      return OptionalInt.of(seats.integer(0, 1, MAX_SEATS));
+    } catch (BadInputException e) {
+      throw seats.problem(
+          "expected \"auto\" or a whole number from 1 to " + MAX_SEATS + ", not " + seats.quoted());
+    }
+  }
+
+  private static Address address(Node address, Address fallback) throws BadInputException {
+    try {
+      return address.isPresent() ? Address.parse(address.text()) : fallback;
+    } catch (IllegalArgumentException e) {
+      throw address.problem(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private static Duration duration(Node duration, Duration fallback) throws BadInputException {
+    if (!duration.isPresent()) {
+      return fallback;
+    }
+    OptionalLong nanos = GoDuration.parseNanos(duration.text());
+    if (nanos.orElse(-1) < 0 || nanos.getAsLong() > Duration.ofHours(1).toNanos()) {
+      throw duration.problem(
+          "expected a time up to 1h, such as 500ms or 10s, not " + duration.quoted());
+    }
+    return Duration.ofNanos(nanos.getAsLong());
+  }
+
+  private @Nullable PemFiles pemFiles(Node pair) throws BadInputException {
+    pair.withKeys("cert", "key");
+    return pair.keys().isEmpty()
+        ? null
+        : new PemFiles(requiredPath(pair.get("cert")), requiredPath(pair.get("key")));
+  }
+
+  private static List<Node> oneOrMany(Node node) throws BadInputException {
+    return node.isPresent() && !node.isList() ? List.of(node) : node.items();
+  }
+
+  private @Nullable Path path(Node path) throws BadInputException {
+    return path.text().isEmpty() ? null : requiredPath(path);
+  }
+
+  private Path requiredPath(Node path) throws BadInputException {
+    Path resolved = path.path();
+    return path.text().startsWith("~/")
+        ? Kubeconfig.home(environment).resolve(path.text().substring(2))
+        : resolved;
+  }
+
+  private Path defaultStateDir() {
+    Path xdg = Path.of(environment.getOrDefault("XDG_STATE_HOME", ""));
+    Path base = xdg.isAbsolute() ? xdg : Kubeconfig.home(environment).resolve(".local/state");
+    return base.resolve("usher").toAbsolutePath();
+  }
+}

@@ -1,0 +1,124 @@
+package usher.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import usher.credentials.PemFiles;
+import usher.files.BadInputException;
+import usher.watch.WatchLimits;
+
+class SettingsReaderTest {
+  private static final Map<String, String> HOME = Map.of("HOME", "/home/alice");
+  private static final Path SAMPLE = Path.of("../config/usher.yaml");
+
+  @TempDir Path folder;
+
+  private Settings read(String text) throws IOException {
+    return SettingsReader.read(
+        Files.writeString(folder.resolve("usher.yaml"), text), Settings.Flags.NONE, HOME);
+  }
+
+  @Test
+  void theSampleFileShowsTheDefaults() throws IOException {
+    Settings defaults = SettingsReader.read(null, Settings.Flags.NONE, HOME);
+    assertThat(read(Files.readString(SAMPLE))).isEqualTo(defaults).isEqualTo(read(""));
+    assertThat(defaults.stateDir()).isEqualTo(Path.of("/home/alice/.local/state/usher"));
+    assertThat(defaults.flowControl().seats()).isEmpty();
+  }
+
+  @Test
+  void theSampleFilesExamplesAreValid() throws IOException {
+    Settings all = read(Files.readString(SAMPLE).replaceAll("(?m)^( *)# ([a-z]\\w+: )", "$1$2"));
+    assertThat(all.listen().tls())
+        .isEqualTo(new PemFiles(folder.resolve("server.crt"), folder.resolve("server.key")));
+    assertThat(all.listen().clientCa()).isEqualTo(folder.resolve("ca.crt"));
+    assertThat(all.listen().proxyProtocolFrom()).hasSize(1);
+    assertThat(all.stateDir()).isEqualTo(folder.resolve("state"));
+    assertThat(all.upstream())
+        .isEqualTo(new Settings.Upstream(folder.resolve("admin.kubeconfig"), "production"));
+    assertThat(all.frontProxy().key()).isEqualTo(folder.resolve("front-proxy.key"));
+    assertThat(all.flowControl().policy()).containsExactly(folder.resolve("policy.yaml"));
+  }
+
+  @Test
+  void readsOtherValues() throws IOException {
+    Settings settings =
+        read(
+            """
+            listen: {address: "[::1]:0"}
+            admin: {address: ":9000"}
+            stateDir: ~/state
+            flowControl: {seats: 600, policy: /one.yaml, watchLimits: {perCredential: 1, total: 2}}
+            shutdown: {delay: 0, grace: 1m30s}
+            """);
+    assertThat(settings.listen().address().url("https")).hasToString("https://[::1]:0");
+    assertThat(settings.admin().url("http")).hasToString("http://127.0.0.1:9000");
+    assertThat(settings.stateDir()).isEqualTo(Path.of("/home/alice/state"));
+    assertThat(settings.flowControl())
+        .isEqualTo(
+            new Settings.FlowControl(
+                OptionalInt.of(600), List.of(Path.of("/one.yaml")), new WatchLimits(1, 2)));
+    assertThat(settings.shutdown())
+        .isEqualTo(new Settings.Shutdown(Duration.ZERO, Duration.ofSeconds(90)));
+  }
+
+  @Test
+  void flagsAndTheEnvironmentHaveTheirSay() throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("f"),
+            "{listen: {address: 'a:1'}, upstream: {kubeconfig: k, context: c}}");
+    Settings.Flags flags = new Settings.Flags(new Address("b", 2), null, Path.of("/k"), null);
+    Settings settings = SettingsReader.read(file, flags, Map.of("XDG_STATE_HOME", "/xdg"));
+    assertThat(settings.listen().address()).isEqualTo(new Address("b", 2));
+    assertThat(settings.upstream()).isEqualTo(new Settings.Upstream(Path.of("/k"), "c"));
+    assertThat(settings.stateDir()).isEqualTo(Path.of("/xdg/usher"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          flowcontrol: {} | 1: flowcontrol: unknown key; did you mean "flowControl"?
+          listen:%n  adress: x | 2: listen.adress: unknown key; did you mean "address"?
+          admin: {port: 1} | 1: admin.port: unknown key; expected address
+          stateDir: a%nstateDir: b | 2: stateDir: given twice
+          listen: 8443 | 1: listen: expected keys and values
+          listen: {address: 8443} | 1: listen.address: expected host:port
+          listen: {address: 'a..b:1'} | 1: listen.address: expected host:port
+          admin: {address: '[:::]:1'} | 1: admin.address: expected host:port
+          admin: {address: 'a:70000'} | 1: admin.address: expected a port from 0 to 65535
+          listen:%n  tls: {cert: a} | 2: listen.tls.key: required
+          listen: {proxyProtocolFrom: [10.0.0.0/33]} | 1: listen.proxyProtocolFrom[0]:
+          flowControl: {seats: atuo} | 1: flowControl.seats: expected "auto" or a whole number
+          flowControl: {seats: 0} | 1: flowControl.seats: expected "auto" or a whole number
+          flowControl: {seats: 0600} | 1: flowControl.seats: expected "auto" or a whole number
+          shutdown: {grace: 30} | 1: shutdown.grace: expected a time up to 1h
+          shutdown: {delay: -1s} | 1: shutdown.delay: expected a time up to 1h
+          stateDir: [a] | 1: stateDir: expected a single value, not a list
+          """)
+  void namesTheFileTheLineAndTheMistake(String text, String message) {
+    assertThatThrownBy(() -> read(text.replace("%n", "\n")))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageStartingWith(folder.resolve("usher.yaml") + ":" + message);
+  }
+
+  @Test
+  void refusesASecondDocument() {
+    assertThatThrownBy(() -> read("stateDir: a\n---\nstateDir: b"))
+        .hasMessageContaining(":3: a second document");
+  }
+}
