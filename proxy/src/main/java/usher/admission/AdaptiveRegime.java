@@ -78,6 +78,11 @@ final class AdaptiveRegime implements Regime {
   }
 
   @Override
+  public void setObserving(boolean observing) {
+    capacity.setObserving(observing);
+  }
+
+  @Override
   public long quietNanos() {
     return LEAST_QUIET_NANOS + 2 * capacity.delayNanos();
   }
@@ -138,6 +143,11 @@ final class AdaptiveRegime implements Regime {
     @Override
     public Cost cost() {
       return job.price().cost();
+    }
+
+    @Override
+    public long workNanos() {
+      return job.price().workNanos();
     }
 
     @Override

@@ -1,21 +1,19 @@
 package usher.admission;
 
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import usher.capacity.ProbeSender;
-import usher.policy.Flow;
 import usher.policy.Policy;
 import usher.queuing.LevelStatus;
 import usher.request.RequestInfo;
 import usher.request.User;
 import usher.time.Clock;
 import usher.watch.WatchLimits;
-import usher.watch.WatchQuota;
 import usher.watch.WatchTracker;
 
 /** Admission as a whole. Safe on any thread. Its timers run for as long as its clock does. */
@@ -23,13 +21,7 @@ public final class FlowControl implements Admitter {
   private final Monitor monitor;
   private final WatchTracker watches = new WatchTracker();
   private final Regime regime;
-  private final Passage.Surroundings surroundings;
-  private final AdmissionObserver observer;
-
-  /** By schema. Guarded by the monitor, like the policy, so that a flow's level always exists. */
-  private final Map<String, AdmissionObserver.Series> series = new HashMap<>();
-
-  private Policy policy;
+  private final Surroundings around;
 
   /** What both kinds of flow control are given. */
   public record Setup(
@@ -37,11 +29,9 @@ public final class FlowControl implements Admitter {
 
   private FlowControl(Setup setup, BiFunction<Monitor, WatchTracker, Regime> regimes) {
     this.monitor = new Monitor(setup.clock());
-    this.policy = setup.policy();
-    this.observer = setup.observer();
+
     this.regime = monitor.call(() -> regimes.apply(monitor, watches));
-    this.surroundings =
-        new Passage.Surroundings(monitor, regime, watches, new WatchQuota(setup.watchLimits()));
+    this.around = new Surroundings(setup, monitor, regime, watches);
   }
 
   /** With a number of seats. */
@@ -68,8 +58,7 @@ public final class FlowControl implements Admitter {
     }
     return monitor.call(
         () -> {
-          Flow flow = policy.classify(arrival.request(), arrival.user());
-          Passage passage = new Passage(surroundings, arrival, flow, seriesOf(flow), listener);
+          Passage passage = new Passage(around, arrival, listener);
           passage.begin();
           return passage;
         });
@@ -85,12 +74,31 @@ public final class FlowControl implements Admitter {
 
   /** Waiting and running requests keep their levels. */
   public void setPolicy(Policy newPolicy) {
+    monitor.run(() -> around.setPolicy(newPolicy));
+  }
+
+  /**
+   * While observing, every request is let in at once, those that wait now too, and only its turn is
+   * played out.
+   */
+  public void setObserving(boolean observing) {
     monitor.run(
         () -> {
-          policy = newPolicy;
-          series.clear();
-          regime.configure(newPolicy.levels());
+          around.observing = observing;
+          regime.setObserving(observing);
+          if (observing) {
+            around.roster.newestFirst().forEach(Passage::stopWaiting);
+          } else {
+            // Newest first, or each that leaves would make room for the next.
+            List<Turn> turns = new ArrayList<>(around.rehearsed);
+            Collections.reverse(turns);
+            turns.forEach(Turn::endRehearsal);
+          }
         });
+  }
+
+  public boolean isObserving() {
+    return around.observing;
   }
 
   /** Changes nothing. */
@@ -99,7 +107,7 @@ public final class FlowControl implements Admitter {
       return Explanation.SKIPPED;
     }
     Arrival arrival = new Arrival(request, user, "", "", "", 0, "", monitor.nanos());
-    return monitor.call(() -> regime.explain(arrival, policy.classify(request, user)));
+    return monitor.call(() -> regime.explain(arrival, around.classify(arrival)));
   }
 
   public WatchTracker watches() {
@@ -115,10 +123,6 @@ public final class FlowControl implements Admitter {
     return regime instanceof AdaptiveRegime adaptive
         ? Optional.of(monitor.call(adaptive::status))
         : Optional.empty();
-  }
-
-  private AdmissionObserver.Series seriesOf(Flow flow) {
-    return series.computeIfAbsent(flow.schema(), schema -> observer.series(schema, flow.level()));
   }
 
   private static boolean isSkipped(RequestInfo request) {

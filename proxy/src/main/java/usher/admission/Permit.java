@@ -1,5 +1,8 @@
 package usher.admission;
 
+import java.util.function.Consumer;
+import usher.request.Refusal;
+
 /**
  * The right to have one request at the server, and the way back for what its response teaches.
  * Called from the exchange's thread only. For a watch it lasts until the watch ends; its seats are
@@ -33,4 +36,10 @@ public interface Permit {
 
   /** The request ended in any other way, or was never sent. */
   void abandon();
+
+  /**
+   * Names who is to end this watch if an override comes to deny it. It is called at most once, on
+   * any thread and outside any lock; at once if that has happened already.
+   */
+  default void whenRevoked(Consumer<Refusal> ender) {}
 }

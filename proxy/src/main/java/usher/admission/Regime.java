@@ -20,12 +20,20 @@ interface Regime {
 
   List<LevelStatus> levels();
 
+  /** While observing, limits hold nothing back. */
+  default void setObserving(boolean observing) {}
+
   /** How long a watch must be quiet for its initial events to count as sent. */
   long quietNanos();
 
   /** One request's dealings with the regime. */
   interface Claim {
     Cost cost();
+
+    /** The time of one core that the request is expected to take, or 0 if that is not known. */
+    default long workNanos() {
+      return 0;
+    }
 
     int interestedWatches();
 

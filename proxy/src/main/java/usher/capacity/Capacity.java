@@ -41,6 +41,8 @@ public final class Capacity {
   private double cheapSeatsBeforeTest;
   private double cheapUseBeforeTest;
 
+  private boolean observing;
+
   public Capacity(Clock clock, ServerDelay delay) {
     this.clock = clock;
     this.delay = delay;
@@ -62,6 +64,11 @@ public final class Capacity {
   /** Whether the server is slow for reasons that cutting seats does not mend. */
   public boolean hasOutsideLoad() {
     return outside.isPresent();
+  }
+
+  /** While limits hold nothing back, delay that outlasts a cut says nothing of where it is from. */
+  public void setObserving(boolean isObserving) {
+    observing = isObserving;
   }
 
   /** To be called every {@link #STEP_NANOS}. */
@@ -112,7 +119,7 @@ public final class Capacity {
     } else if (!cheap.isAtFloor() && cheap.seats() > cheapUseBeforeTest / 2) {
       // Cheap requests are the ones to protect: they lose half at most until that shows a gain.
       cheap.cut(factor, cheapLoad);
-    } else if (outside.outlastsDeepCut(clock.nanos())) {
+    } else if (!observing && outside.outlastsDeepCut(clock.nanos())) {
       cheap.raiseTo(cheapSeatsBeforeTest);
     }
   }

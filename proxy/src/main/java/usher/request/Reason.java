@@ -8,6 +8,7 @@ public enum Reason {
   TIME_OUT("the request waited too long for its turn"),
   CONCURRENCY_LIMIT("all seats are taken and the priority level does not queue"),
   WATCH_LIMIT("too many watches are open"),
+  OVERRIDE("an operator's rule blocks or limits requests like this one"),
   MEMORY("too many bodies are already held, unsent or unread"),
   SHUTTING_DOWN("this instance is shutting down"),
   NO_UPSTREAM("the API server is not answering"),

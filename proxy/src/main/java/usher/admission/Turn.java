@@ -1,0 +1,211 @@
+package usher.admission;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+import usher.cost.Observation;
+import usher.policy.Flow;
+import usher.queuing.Applicant;
+import usher.request.Reason;
+import usher.request.Refusal;
+import usher.time.Clock;
+
+/**
+ * One request's place in a queue, and then its seats. Used under the monitor.
+ *
+ * <p>In observe mode the request goes ahead without it, and the turn is only rehearsed: it queues
+ * like any other, and once started holds its seats for as long as the request really took.
+ *
+ * <p>Invariant: the place, the seats and the timer are each given back exactly once.
+ */
+final class Turn implements Applicant {
+  /** Hears how a turn comes out, unless it is rehearsed. Must not call back into the turn. */
+  interface Holder {
+    void granted();
+
+    void refused(Refusal refusal);
+  }
+
+  private enum State {
+    NEW,
+    WAITING,
+    SEATED,
+    OVER
+  }
+
+  final Flow flow;
+  final Regime.Claim claim;
+  private final Surroundings around;
+  private final Arrival arrival;
+  private final AdmissionObserver.Series series;
+  private final Holder holder;
+
+  private State state = State.NEW;
+  private int queuedSeats;
+  private long seatedAt;
+  private Clock.@Nullable Timer timer;
+
+  private @Nullable CompletableFuture<Rehearsal> rehearsal;
+  private long wentAheadAt;
+
+  /** The end of the request's work at the server, once that has come. */
+  private @Nullable Observation work;
+
+  @SuppressWarnings("NullAway") // The regime keeps this as the applicant, and calls it only later.
+  Turn(Surroundings around, Arrival arrival, Flow flow, Holder holder) {
+    this.around = around;
+    this.arrival = arrival;
+    this.flow = flow;
+    this.series = around.seriesOf(flow);
+    this.holder = holder;
+    this.claim = around.regime.claim(arrival, flow, this);
+  }
+
+  Charge charge() {
+    return new Charge(claim.cost(), claim.workNanos());
+  }
+
+  /** The request goes to the server now, whatever becomes of its turn. */
+  CompletionStage<Rehearsal> rehearse() {
+    rehearsal = new CompletableFuture<>();
+    wentAheadAt = now();
+    around.rehearsed.add(this);
+    return rehearsal;
+  }
+
+  /** Enforcing begins: real requests are not to wait behind those that have been served. */
+  void endRehearsal() {
+    around.rehearsed.remove(this);
+    if (state == State.WAITING) {
+      report(null);
+      withdraw();
+    } else if (state == State.SEATED && work != null) {
+      vacate();
+    }
+  }
+
+  @Override
+  public void queued(int queueLength) {
+    state = State.WAITING;
+    queuedSeats = claim.cost().width();
+    series.queued(queuedSeats, queueLength);
+    timer = around.monitor.schedule(arrival.request().waitLimitNanos() - waited(), this::timeOut);
+  }
+
+  @Override
+  public void started() {
+    leaveQueue(State.SEATED);
+    seatedAt = now();
+    series.started(claim.cost().width(), seatedAt - arrival.arrivedAt());
+    if (arrival.request().isWrite()) {
+      series.wakes(claim.interestedWatches());
+    }
+    if (rehearsal == null) {
+      holder.granted();
+      return;
+    }
+    report(null);
+    if (work != null) {
+      timer = around.monitor.schedule(work.nanos(), this::vacate);
+    }
+  }
+
+  @Override
+  public void refused(Reason reason, int retryAfterSeconds) {
+    leaveQueue(State.OVER);
+    series.refused(reason, waited());
+    Refusal refusal =
+        new Refusal(reason, "priority level \"" + flow.level() + "\"", retryAfterSeconds);
+    if (rehearsal == null) {
+      holder.refused(refusal);
+    } else {
+      around.rehearsed.remove(this);
+      report(refusal);
+    }
+  }
+
+  @Override
+  public void released() {
+    series.released(claim.cost().width(), now() - seatedAt, arrival.request().isWatch());
+  }
+
+  /** Leaves the queue, if it is in one. */
+  void withdraw() {
+    if (state == State.WAITING) {
+      leaveQueue(State.OVER);
+      claim.withdraw();
+    }
+  }
+
+  /** The server's work is over, or waits for a slow reader. */
+  void finish(Observation seen) {
+    work = seen;
+    if (state != State.SEATED) {
+      return;
+    }
+    // A rehearsed turn began this much later than its request, and so ends later too.
+    long lag = rehearsal == null || !around.observing ? 0 : seatedAt - wentAheadAt;
+    if (lag > 0) {
+      timer = around.monitor.schedule(lag, this::vacate);
+    } else {
+      vacate();
+    }
+  }
+
+  /** Counts a response against its user while a slow reader holds it. */
+  void setUnread(boolean unread) {
+    // A waiting turn's price may still change, and would then not be taken back as it was added.
+    if (state != State.WAITING) {
+      claim.unread(unread);
+    }
+  }
+
+  private void vacate() {
+    if (state == State.SEATED && work != null) {
+      state = State.OVER;
+      cancelTimer();
+      if (rehearsal != null) {
+        around.rehearsed.remove(this);
+      }
+      claim.finish(work);
+    }
+  }
+
+  private void timeOut() {
+    if (state == State.WAITING) {
+      refused(Reason.TIME_OUT, claim.adviseRetry(true));
+      claim.withdraw();
+    }
+  }
+
+  private void report(@Nullable Refusal refusal) {
+    CompletableFuture<Rehearsal> result = rehearsal;
+    if (result != null) {
+      Rehearsal outcome = new Rehearsal(waited(), refusal);
+      around.monitor.defer(() -> result.complete(outcome));
+    }
+  }
+
+  private void leaveQueue(State next) {
+    if (state == State.WAITING) {
+      series.dequeued(queuedSeats);
+      cancelTimer();
+    }
+    state = next;
+  }
+
+  private void cancelTimer() {
+    if (timer != null) {
+      timer.cancel();
+      timer = null;
+    }
+  }
+
+  private long waited() {
+    return now() - arrival.arrivedAt();
+  }
+
+  private long now() {
+    return around.monitor.nanos();
+  }
+}
