@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
@@ -24,15 +25,28 @@ public final class AdminClient {
 
   /** The body of a 200. */
   public String get(String target) throws IOException {
+    return send("GET", target, "");
+  }
+
+  /** The same for any method. An empty {@code json} is no body. */
+  public String send(String method, String target, String json) throws IOException {
     HttpURLConnection call =
         (HttpURLConnection) admin.resolve(target).toURL().openConnection(Proxy.NO_PROXY);
     call.setConnectTimeout(TIMEOUT_MILLIS);
     call.setReadTimeout(TIMEOUT_MILLIS);
     call.setInstanceFollowRedirects(false);
     call.setRequestProperty("Authorization", "Bearer " + token);
+    call.setRequestMethod(method);
     int status;
     String body;
     try {
+      if (!json.isEmpty()) {
+        call.setRequestProperty("Content-Type", "application/json");
+        call.setDoOutput(true);
+        try (OutputStream out = call.getOutputStream()) {
+          out.write(json.getBytes(UTF_8));
+        }
+      }
       status = call.getResponseCode();
       try (InputStream in = status < 400 ? call.getInputStream() : call.getErrorStream()) {
         body = in == null ? "" : new String(in.readAllBytes(), UTF_8);
@@ -44,14 +58,19 @@ public final class AdminClient {
     }
     return switch (status) {
       case 200 -> body;
-      case 400 ->
-          throw new BadInputException(
-              Documents.parseJson("the answer of " + admin, body).get("message").text());
+      case 400, 422 -> throw new BadInputException(message(status, body));
       case 401 ->
           throw new IOException(
               admin + " refused the admin token; pass the --config that it was started with");
-      default ->
-          throw new IOException(admin + " answered " + status + "; is it usher's admin port?");
+      default -> throw new IOException(message(status, body));
     };
+  }
+
+  private String message(int status, String body) {
+    try {
+      return Documents.parseJson("the answer", body).get("message").requiredText();
+    } catch (BadInputException notUshers) {
+      return admin + " answered " + status + "; is it usher's admin port?";
+    }
   }
 }

@@ -39,7 +39,8 @@ final class AdminHandler extends SimpleChannelInboundHandler<FullHttpRequest> {
             : routes.answer(
                 request.method().name(),
                 request.uri(),
-                request.headers().get(HttpHeaderNames.AUTHORIZATION, ""));
+                request.headers().get(HttpHeaderNames.AUTHORIZATION, ""),
+                request.content().toString(UTF_8));
     context.writeAndFlush(response(answer));
   }
 

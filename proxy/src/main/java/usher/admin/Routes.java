@@ -6,6 +6,7 @@ import io.netty.handler.codec.http.QueryStringDecoder;
 import java.security.MessageDigest;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import usher.admission.FlowControl;
@@ -19,22 +20,35 @@ public final class Routes {
       String apiGroup, String resource, String namespace, String name, int count) {}
 
   private final byte[] token;
-  private final Map<String, Function<Map<String, List<String>>, Answer>> byPath;
+
+  /** By path, then method. Complete before the port opens. */
+  private final Map<String, Map<String, Function<Call, Answer>>> byPath = new TreeMap<>();
 
   public Routes(String token, BooleanSupplier ready, Metrics metrics, FlowControl flowControl) {
     this.token = token.getBytes(UTF_8);
-    this.byPath =
-        Map.of(
-            "/healthz", query -> Answer.text(200, "ok"),
-            "/readyz",
-                query ->
-                    ready.getAsBoolean() ? Answer.text(200, "ok") : Answer.text(503, "not ready"),
-            "/metrics", query -> new Answer(200, Metrics.CONTENT_TYPE, metrics.scrape(), Map.of()),
-            "/v1/watches", query -> watches(flowControl),
-            "/v1/explain", query -> ExplainRoute.answer(query, flowControl));
+    add("GET", "/healthz", call -> Answer.text(200, "ok"));
+    add(
+        "GET",
+        "/readyz",
+        call -> ready.getAsBoolean() ? Answer.text(200, "ok") : Answer.text(503, "not ready"));
+    add(
+        "GET",
+        "/metrics",
+        call -> new Answer(200, Metrics.CONTENT_TYPE, metrics.scrape(), Map.of()));
+    add("GET", "/v1/watches", call -> watches(flowControl));
+    add("GET", "/v1/explain", call -> ExplainRoute.answer(call.query(), flowControl));
   }
 
-  Answer answer(String method, String target, String authorization) {
+  /** A GET serves HEAD too. A path under {@code /v1/} that ends in a slash takes a name. */
+  void add(String method, String path, Function<Call, Answer> route) {
+    var byMethod = byPath.computeIfAbsent(path, unused -> new TreeMap<>());
+    byMethod.put(method, route);
+    if (method.equals("GET")) {
+      byMethod.put("HEAD", route);
+    }
+  }
+
+  Answer answer(String method, String target, String authorization, String body) {
     QueryStringDecoder parsed =
         QueryStringDecoder.builder().semicolonIsNormalChar(true).build(target);
     String path;
@@ -50,17 +64,20 @@ public final class Routes {
               401, "send \"Authorization: Bearer\" with the content of admin-token in stateDir")
           .withHeader("www-authenticate", "Bearer");
     }
-    var route = byPath.get(path);
-    if (route == null) {
+    int slash = path.startsWith("/v1/") ? path.indexOf('/', "/v1/".length()) : -1;
+    String routed = slash < 0 ? path : path.substring(0, slash + 1);
+    var byMethod = byPath.get(routed);
+    if (byMethod == null) {
       return Answer.error(
           404,
-          "no such route; this is usher's admin port, with "
-              + String.join(", ", byPath.keySet().stream().sorted().toList()));
+          "no such route; this is usher's admin port, with " + String.join(", ", byPath.keySet()));
     }
-    if (!method.equals("GET") && !method.equals("HEAD")) {
-      return Answer.error(405, "use GET").withHeader("allow", "GET, HEAD");
+    var route = byMethod.get(method);
+    if (route == null) {
+      String allowed = String.join(", ", byMethod.keySet());
+      return Answer.error(405, "use " + allowed).withHeader("allow", allowed);
     }
-    return route.apply(query);
+    return route.apply(new Call(path.substring(routed.length()), query, body));
   }
 
   private boolean isAdmin(String authorization) {

@@ -7,17 +7,10 @@ import java.math.BigDecimal;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import usher.admin.AdminClient;
-import usher.config.Address;
-import usher.config.RunningUsher;
-import usher.config.Settings;
-import usher.config.StateDir;
 import usher.files.Documents;
 import usher.files.Node;
 
@@ -37,7 +30,7 @@ final class ExplainCommand extends Subcommand {
     JSON
   }
 
-  @Mixin private ConfigOption config = new ConfigOption();
+  @Mixin private AdminOption admin = new AdminOption();
 
   @Parameters(index = "0", paramLabel = "METHOD", description = "An HTTP method, such as GET.")
   private String method = "";
@@ -52,12 +45,6 @@ final class ExplainCommand extends Subcommand {
   private List<String> groups = new ArrayList<>();
 
   @Option(
-      names = "--admin",
-      paramLabel = "HOST:PORT",
-      description = "usher's admin port. Default: the running usher's.")
-  private @Nullable Address admin;
-
-  @Option(
       names = {"-o", "--output"},
       paramLabel = "FORMAT",
       description = "text (the default) or json.")
@@ -68,29 +55,8 @@ final class ExplainCommand extends Subcommand {
     StringBuilder route = new StringBuilder("/v1/explain?method=" + encode(method));
     route.append("&target=").append(encode(target)).append("&user=").append(encode(user));
     groups.forEach(group -> route.append("&group=").append(encode(group)));
-    String json = client().get(route.toString());
+    String json = admin.client(environment()).get(route.toString());
     print(format == Format.JSON ? json : table(Documents.parseJson("usher's answer", json)));
-  }
-
-  private AdminClient client() throws IOException {
-    Settings settings = config.read(new Settings.Flags(null, admin, null, null), environment());
-    Address address = settings.admin();
-    if (admin == null && (address.port() == 0 || address.equals(Settings.DEFAULT_ADMIN))) {
-      Optional<RunningUsher> running =
-          Instances.choose(
-              settings,
-              "--admin",
-              usher -> true,
-              List.of(usher -> usher.admin().equals(settings.admin())));
-      if (running.isEmpty()) {
-        throw new IOException(
-            "no usher is running with stateDir "
-                + settings.stateDir()
-                + "; start one, or pass its --config");
-      }
-      address = running.get().admin();
-    }
-    return new AdminClient(address.url("http"), StateDir.readAdminToken(settings.stateDir()));
   }
 
   private static String table(Node answer) throws IOException {
