@@ -1,0 +1,59 @@
+package usher.flows;
+
+import java.util.List;
+import java.util.regex.Pattern;
+import usher.request.Fingerprint;
+
+/**
+ * A user and the program that it runs, in text of bounded length.
+ *
+ * @param userAgent the product: what the header has before its first slash
+ */
+record Client(String user, String userAgent) {
+  /** Whoever is too small to be told apart. */
+  static final Client OTHERS = new Client("usher:others", "");
+
+  private static final int LONGEST_USER = 400;
+  private static final int LONGEST_AGENT = 100;
+  private static final String SERVICE_ACCOUNT = "system:serviceaccount:";
+  private static final List<String> ONE_PER_MACHINE =
+      List.of("system:node:", "system:bootstrap:", "usher:unverified:");
+
+  /** A whole word with a digit in it. */
+  private static final Pattern SERIAL =
+      Pattern.compile("(?<![A-Za-z0-9])[A-Za-z]*+[0-9][A-Za-z0-9]*+");
+
+  static Client of(String user, String userAgentHeader) {
+    return new Client(cut(user, LONGEST_USER), cut(product(userAgentHeader), LONGEST_AGENT));
+  }
+
+  static long key(String user, String userAgentHeader) {
+    return Fingerprint.add(Fingerprint.add(Fingerprint.START, user), product(userAgentHeader));
+  }
+
+  static String cut(String text, int length) {
+    if (text.length() <= length) {
+      return text;
+    }
+    return text.substring(
+            0, Character.isHighSurrogate(text.charAt(length - 1)) ? length - 1 : length)
+        + "…";
+  }
+
+  /** The same for all copies of one program: a star stands for what tells their users apart. */
+  Client fleet() {
+    for (String prefix : ONE_PER_MACHINE) {
+      if (user.startsWith(prefix)) {
+        return new Client(prefix + "*", userAgent);
+      }
+    }
+    int name = user.startsWith(SERVICE_ACCOUNT) ? user.indexOf(':', SERVICE_ACCOUNT.length()) : -1;
+    String anywhere = name < 0 ? user : SERVICE_ACCOUNT + "*" + user.substring(name);
+    return new Client(SERIAL.matcher(anywhere).replaceAll("*"), userAgent);
+  }
+
+  private static String product(String header) {
+    int slash = header.indexOf('/');
+    return slash < 0 ? header : header.substring(0, slash);
+  }
+}
