@@ -17,7 +17,7 @@ import usher.lab.storm.Timing;
 /** {@code usher demo}. */
 @Command(
     name = "demo",
-    description = "Starts a local control plane, and shows a storm with and without usher.",
+    header = "Start a local control plane, and show a storm with and without usher.",
     footer = "%nExample:%n  usher demo --keep")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DemoCommand implements Callable<Integer> {

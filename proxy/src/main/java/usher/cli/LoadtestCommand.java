@@ -35,7 +35,7 @@ import usher.lab.storm.Timing;
 /** {@code usher loadtest}. */
 @Command(
     name = "loadtest",
-    description = "Runs storms on a local control plane, directly and through usher.",
+    header = "Run storms on a local control plane, directly and through usher.",
     footer = "%nExample:%n  usher loadtest lists fleet --report storms.html")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class LoadtestCommand implements Callable<Integer> {

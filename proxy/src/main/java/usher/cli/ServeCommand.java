@@ -2,6 +2,7 @@ package usher.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.security.Security;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import usher.config.Address;
 import usher.config.Settings;
-import usher.files.BadInputException;
 
 @Command(
     name = "serve",
@@ -55,6 +55,9 @@ final class ServeCommand extends Subcommand {
 
   @Override
   void run() throws IOException, InterruptedException {
+    // The JVM would otherwise keep the upstream's old address for 30 s.
+    Security.setProperty("networkaddress.cache.ttl", "1");
+    Security.setProperty("networkaddress.cache.negative.ttl", "1");
     Settings settings =
         config.read(new Settings.Flags(listen, admin, kubeconfig, context), environment());
     try (Server server = Server.open(settings, environment())) {
@@ -62,12 +65,6 @@ final class ServeCommand extends Subcommand {
       Signals.on("INT", () -> requestStop(Duration.ZERO));
       Signals.on("TERM", () -> requestStop(settings.shutdown().delay()));
       server.becomeReady();
-
-      CompletableFuture<BadInputException> failure = server.failure();
-      CompletableFuture.anyOf(stop, failure).join();
-      if (failure.isDone()) {
-        throw failure.join();
-      }
       CompletableFuture.anyOf(server.drain(stop.join()), stopAtOnce).join();
     }
   }

@@ -140,6 +140,8 @@ final class Server implements AutoCloseable {
         running.upstream(),
         inputs.access().origin(),
         settings.frontProxy() == null ? "impersonation" : "front-proxy");
+    // No reason to exit now: a balancer may send only some calls back, or only for a moment.
+    upstream.selfLoop().thenRun(() -> log.error("A call came back: {}", selfLoop().getMessage()));
     facts.forEach(Fact::follow);
     inputs.follow();
     ready.set(true);
@@ -148,11 +150,6 @@ final class Server implements AutoCloseable {
 
   RunningUsher running() {
     return running;
-  }
-
-  /** Completes if the upstream's name later comes to point at this usher. */
-  CompletableFuture<BadInputException> failure() {
-    return upstream.selfLoop().thenApply(found -> selfLoop());
   }
 
   /** Fails readiness now, closes the listener after the delay, and completes once drained. */

@@ -1,6 +1,7 @@
 package usher.cluster;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,10 @@ public final class ClusterPolicy extends Fact {
 
   /** Gives the listener the cached or built-in policy at once, and later each change. */
   public ClusterPolicy(ApiClient api, FactCache cache, Consumer<Policy> listener) {
+    this(api, Follower.PAUSE, cache, listener);
+  }
+
+  ClusterPolicy(ApiClient api, Duration pause, FactCache cache, Consumer<Policy> listener) {
     super("policy");
     this.cache = cache;
     this.listener = listener;
@@ -40,8 +45,9 @@ public final class ClusterPolicy extends Fact {
                     parse(stored.get("flowSchemas").items(), stored.get("priorityLevels").items()))
             .orElse(null);
     listener.accept(inForce == null ? Policy.builtIn() : inForce.policy());
-    source(api, GROUP + "flowschemas", objects -> take(some(objects), levels));
-    source(api, GROUP + "prioritylevelconfigurations", objects -> take(schemas, some(objects)));
+    source(api, pause, GROUP + "flowschemas", objects -> take(some(objects), levels));
+    source(
+        api, pause, GROUP + "prioritylevelconfigurations", objects -> take(schemas, some(objects)));
   }
 
   @Override

@@ -45,7 +45,7 @@ public final class ClusterTrust extends Fact implements Supplier<ClusterAuthenti
     this.configured = configured;
     this.ofCluster = cache.load(CACHED_AS, ClusterTrust::parse).orElse(null);
     update();
-    source(api, TARGET, this::take);
+    source(api, Follower.PAUSE, TARGET, this::take);
   }
 
   @Override

@@ -1,10 +1,12 @@
 package usher.cluster;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import usher.files.Node;
@@ -24,9 +26,9 @@ public abstract sealed class Fact implements AutoCloseable permits ClusterPolicy
 
   private final String name;
   private final List<Follower> followers = new ArrayList<>();
-  private final Map<String, String> troubleByTarget = new LinkedHashMap<>();
+  private final Map<String, Follower.Trouble> troubleByTarget = new LinkedHashMap<>();
   private boolean following;
-  private boolean reportedTrouble;
+  private Follower.@Nullable Trouble reported;
 
   Fact(String name) {
     this.name = name;
@@ -57,7 +59,7 @@ public abstract sealed class Fact implements AutoCloseable permits ClusterPolicy
   /** What usher does while the cluster cannot be asked, in words. */
   abstract String fallback();
 
-  final void source(ApiClient api, String target, Taker taker) {
+  final void source(ApiClient api, Duration pause, String target, Taker taker) {
     Follower.Listener listener =
         new Follower.Listener() {
           @Override
@@ -70,27 +72,30 @@ public abstract sealed class Fact implements AutoCloseable permits ClusterPolicy
           }
 
           @Override
-          public void onTrouble(String reason) {
+          public void onTrouble(Follower.Trouble trouble) {
             synchronized (Fact.this) {
-              troubleByTarget.put(target, reason);
+              troubleByTarget.put(target, trouble);
               report();
             }
           }
         };
-    followers.add(new Follower(api, target, listener));
+    followers.add(new Follower(api, pause, target, listener));
   }
 
   private void report() {
-    boolean troubled = !troubleByTarget.isEmpty();
-    if (!following || troubled == reportedTrouble) {
+    if (!following) {
       return;
     }
-    reportedTrouble = troubled;
-    if (troubled) {
-      String reason = troubleByTarget.values().iterator().next();
-      log.warn("Cannot read the cluster's {} ({}); {}", name, reason, fallback());
-    } else {
-      log.info("Following the cluster's {}", name);
+    Follower.Trouble trouble = troubleByTarget.values().stream().findFirst().orElse(null);
+    if (trouble == null) {
+      if (reported != null) {
+        log.info("Following the cluster's {}", name);
+      }
+      reported = null;
+    } else if (reported == null || (reported.refusals() == 0 && trouble.isLasting())) {
+      // An outage that ends in a missing permission is news: it needs the operator.
+      reported = trouble;
+      log.warn("Cannot read the cluster's {} ({}); {}", name, trouble.reason(), fallback());
     }
   }
 }

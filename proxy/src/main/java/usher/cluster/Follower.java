@@ -21,21 +21,35 @@ import usher.upstream.ApiClient;
  */
 final class Follower implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Follower.class);
-  private static final Duration FIRST_TIMEOUT = Duration.ofSeconds(5);
+  private static final Duration FIRST_TIMEOUT = Duration.ofSeconds(10);
   private static final Duration TIMEOUT = Duration.ofSeconds(20);
-  private static final Duration PAUSE = Duration.ofMillis(500);
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+
+  /** Between two lists. */
+  static final Duration PAUSE = Duration.ofMillis(500);
 
   /** A server that has just started refuses for a moment, until it has loaded its roles. */
   private static final int PROMPT_RETRIES = 20;
+
+  /**
+   * Why the objects cannot be had.
+   *
+   * @param refusals how many times in a row the server has said no
+   */
+  record Trouble(String reason, int refusals) {
+    /** Waiting will not mend it. */
+    boolean isLasting() {
+      return refusals > PROMPT_RETRIES;
+    }
+  }
 
   interface Listener {
     /** All the objects, after each list and each change. Throws if they are of no use. */
     void onObjects(List<Node> objects) throws IOException;
 
-    void onTrouble(String reason);
+    void onTrouble(Trouble trouble);
   }
 
+  private final Duration pause;
   private final ApiClient api;
   private final String target;
   private final Listener listener;
@@ -45,7 +59,8 @@ final class Follower implements AutoCloseable {
   private @Nullable String listedVersion;
   private int refusals;
 
-  Follower(ApiClient api, String target, Listener listener) {
+  Follower(ApiClient api, Duration pause, String target, Listener listener) {
+    this.pause = pause;
     this.api = api;
     this.target = target;
     this.listener = listener;
@@ -87,7 +102,7 @@ final class Follower implements AutoCloseable {
             watch(listedVersion);
             listedVersion = null;
           }
-          Thread.sleep((refusals > PROMPT_RETRIES ? LONGEST_PAUSE : PAUSE).toMillis());
+          Thread.sleep(pause.toMillis() * (refusals > PROMPT_RETRIES ? PROMPT_RETRIES : 1));
           take(api.call("GET", target, null, TIMEOUT));
         } catch (RuntimeException e) {
           listedVersion = null;
@@ -117,9 +132,9 @@ final class Follower implements AutoCloseable {
     } catch (ExecutionException e) {
       refusals = 0;
       Throwable cause = e.getCause() == null ? e : e.getCause();
-      listener.onTrouble(cause.getMessage() == null ? cause.toString() : cause.getMessage());
+      report(cause);
     } catch (IOException e) {
-      listener.onTrouble(String.valueOf(e.getMessage()));
+      report(e);
     }
   }
 
@@ -148,8 +163,13 @@ final class Follower implements AutoCloseable {
     try {
       listener.onObjects(List.copyOf(objects.values()));
     } catch (IOException e) {
-      listener.onTrouble(String.valueOf(e.getMessage()));
+      report(e);
     }
+  }
+
+  private void report(Throwable failure) {
+    String message = failure.getMessage();
+    listener.onTrouble(new Trouble(message == null ? failure.toString() : message, refusals));
   }
 
   private static String name(Node object) throws IOException {

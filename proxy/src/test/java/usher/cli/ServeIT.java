@@ -8,8 +8,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import usher.credentials.CertificateAuthority;
 import usher.credentials.Pem;
@@ -18,6 +20,7 @@ import usher.testing.Kubectl;
 import usher.testing.SharedCluster;
 
 /** How usher follows a cluster, and does without it. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class ServeIT {
   private static final String SCHEMAS = "/apis/flowcontrol.apiserver.k8s.io/v1/flowschemas/";
 
