@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.nio.file.InvalidPathException;
 import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -89,6 +90,9 @@ public final class Main {
   private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed)
       throws Exception {
     Exception cause = failure instanceof UncheckedIOException io ? io.getCause() : failure;
+    if (cause instanceof InvalidPathException path) {
+      cause = new BadInputException(path.getInput() + " is not a path that this locale allows");
+    }
     if (!(cause instanceof IOException)) {
       throw failure;
     }

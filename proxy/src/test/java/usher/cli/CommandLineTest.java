@@ -77,6 +77,7 @@ class CommandLineTest {
   @Test
   void aMissingKubeconfig() {
     usher("serve").failedInOneLine(2, "no kubeconfig at " + folder.resolve(".kube/config"));
+    Run.of(Map.of("KUBECONFIG", "\uD800"), "serve").failedInOneLine(2, "not a path");
     usher("serve", "--kubeconfig", "/gone").failedInOneLine(2, "cannot read /gone: no such file");
     usher("serve", "--kubeconfig", kubeconfig.toString(), "--context", "cc")
         .failedInOneLine(2, "did you mean \"c\"");

@@ -168,6 +168,20 @@ class KubeconfigIT {
   }
 
   @Test
+  void aServerBehindAProxyAndUnderAnotherName() throws Exception {
+    try (TunnelProxy proxy = new TunnelProxy(plane.url().getPort())) {
+      String cluster =
+          "server: 'https://api.invalid', certificate-authority: ca.crt, tls-server-name: localhost,"
+              + " proxy-url: 'http://u:p@127.0.0.1:%d'".formatted(proxy.port());
+      assertSameUser(kubeconfig(cluster, "token: TOKEN").toString(), "alice");
+      assertThat(proxy.requests)
+          .hasSizeGreaterThan(1)
+          .allMatch(
+              head -> head.startsWith("CONNECT api.invalid:443 ") && head.contains("Basic dTpw"));
+    }
+  }
+
+  @Test
   void asWindowsSavesIt() throws Exception {
     Path file = kubeconfig(TRUSTING, "token: TOKEN");
     Files.writeString(file, Files.readString(file).replace("\n", "\r\n"), UTF_16);

@@ -181,6 +181,19 @@ class KubeconfigAccessTest {
   }
 
   @Test
+  void sendsAPasswordOrAnIdToken() throws IOException {
+    assertThat(after(0, access("server: 'https://a'", "username: u, password: p")))
+        .isEqualTo("Basic dTpw");
+    assertThat(
+            after(
+                0,
+                access(
+                    "server: 'https://a'",
+                    "auth-provider: {name: oidc, config: {id-token: a.b.c}}")))
+        .isEqualTo("Bearer a.b.c");
+  }
+
+  @Test
   void readsTheWayToTheServer() throws IOException {
     String cluster =
         "server: 'https://a:6443/k8s/?x', insecure-skip-tls-verify: true, proxy-url: 'socks5://u:p@b:1080'";

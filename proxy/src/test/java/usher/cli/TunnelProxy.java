@@ -1,0 +1,55 @@
+package usher.cli;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import usher.lab.Ports;
+
+/** An HTTP proxy that connects everyone to one loopback port, and notes what they asked for. */
+final class TunnelProxy implements AutoCloseable {
+  final List<String> requests = new CopyOnWriteArrayList<>();
+
+  private final ServerSocket listener = new ServerSocket(0, 50, Ports.address(0).getAddress());
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+
+  TunnelProxy(int serverPort) throws IOException {
+    threads.submit(
+        () -> {
+          while (true) {
+            Socket client = listener.accept();
+            threads.submit(() -> tunnel(client, serverPort));
+          }
+        });
+  }
+
+  int port() {
+    return listener.getLocalPort();
+  }
+
+  private long tunnel(Socket client, int serverPort) throws IOException {
+    try (client;
+        Socket server = new Socket(listener.getInetAddress(), serverPort)) {
+      StringBuilder head = new StringBuilder();
+      for (int next;
+          head.indexOf("\r\n\r\n") < 0 && (next = client.getInputStream().read()) >= 0; ) {
+        head.append((char) next);
+      }
+      requests.add(head.toString());
+      client.getOutputStream().write("HTTP/1.1 200 OK\r\n\r\n".getBytes(ISO_8859_1));
+      threads.submit(() -> server.getInputStream().transferTo(client.getOutputStream()));
+      return client.getInputStream().transferTo(server.getOutputStream());
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    listener.close();
+    threads.shutdownNow();
+  }
+}
