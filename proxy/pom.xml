@@ -14,7 +14,7 @@
     <prometheus.version>0.16.0</prometheus.version>
     <!-- Netty returns a future from every write; failures reach the pipeline instead. -->
     <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF</errorprone>
-    <test.jvm>-Dio.netty.leakDetection.level=paranoid -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</test.jvm>
+    <test.jvm>-Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.targetRecords=0 -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</test.jvm>
   </properties>
 
   <dependencyManagement>

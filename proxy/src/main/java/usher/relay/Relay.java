@@ -63,7 +63,7 @@ public final class Relay implements AutoCloseable {
   }
 
   /** The calendar is what certificates are checked against. */
-  static Relay start(
+  public static Relay start(
       RelayOptions options,
       Upstream upstream,
       Admitter admitter,

@@ -1,0 +1,238 @@
+package usher.relay.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import javax.net.ssl.SSLContext;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import usher.credentials.CertificateAuthority;
+import usher.credentials.CertifiedKey;
+import usher.credentials.ClusterAccess;
+import usher.identity.ClusterAuthentication;
+import usher.lab.ControlPlane;
+import usher.relay.IpNetwork;
+import usher.relay.Limits;
+import usher.relay.Relay;
+import usher.relay.RelayOptions;
+import usher.time.Clock;
+import usher.upstream.EventLoops;
+import usher.upstream.Resolver;
+import usher.upstream.Upstream;
+
+/**
+ * A relay in this JVM, with everything around it in a test's hands. Set fields, then {@link #start}.
+ * Closing it checks that every permit, exchange, held byte and connection has been given back.
+ */
+public final class Rig implements ClusterAccess, AutoCloseable {
+  public static final Duration PATIENCE = Duration.ofSeconds(30);
+  public static final CertificateAuthority AUTHORITY = CertificateAuthority.create("ca");
+  public static final CertifiedKey SERVING =
+      AUTHORITY.issueServer("server", List.of("127.0.0.1", "::1", "localhost", "api.test"));
+  public static final CertifiedKey OWN = AUTHORITY.issueClient("usher", "system:masters");
+  public static final String[] ALICE = {"authorization", "Bearer alice-token"};
+
+  private static final ExecutorService THREADS =
+      Executors.newCachedThreadPool(
+          task -> {
+            Thread thread = new Thread(task, "rig");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  public final Gate gate = new Gate();
+  public final AtomicInteger refusedCredentials = new AtomicInteger();
+  public volatile Endpoint endpoint;
+  public volatile Credentials credentials =
+      new Credentials(List.of(AUTHORITY.certificate()), OWN, null, null);
+  public volatile CertifiedKey serving = SERVING;
+  public volatile CertifiedKey frontProxy;
+  public volatile ClusterAuthentication authentication = trusting(AUTHORITY.certificate());
+  public X509Certificate servingAuthority = AUTHORITY.certificate();
+  public InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+  public List<IpNetwork> balancers = List.of();
+  public Limits limits = Limits.DEFAULT;
+  public Resolver resolver = InetAddress::getAllByName;
+  public int threads = 2;
+
+  public ScriptedServer server;
+  public Upstream upstream;
+  public Relay relay;
+
+  private final AtomicLong skipped = new AtomicLong();
+  private final AtomicLong skippedUpstream = new AtomicLong();
+  private final List<Peer> clients = new CopyOnWriteArrayList<>();
+  private EventLoops loops;
+  private SSLContext withoutCertificate;
+
+  /** In front of a scripted server that speaks this version at best. */
+  public Rig scripted(Peer.Version version) {
+    server = new ScriptedServer(version);
+    endpoint = new Endpoint(server.url(), null, null, false);
+    return this;
+  }
+
+  /** In front of a real server, as its admin. */
+  public Rig real(ControlPlane plane, boolean asFrontProxy) {
+    servingAuthority = plane.pki().authority().certificate();
+    endpoint = new Endpoint(plane.url(), null, null, false);
+    credentials = new Credentials(List.of(servingAuthority), plane.pki().load("admin"), null, null);
+    serving = plane.pki().load("server");
+    frontProxy = asFrontProxy ? plane.pki().load("front-proxy") : null;
+    authentication = trusting(servingAuthority);
+    return this;
+  }
+
+  public Rig start() {
+    loops = new EventLoops(threads);
+    upstream =
+        new Upstream(
+            loops,
+            this,
+            frontProxy == null ? null : () -> frontProxy,
+            () -> System.nanoTime() + skippedUpstream.get(),
+            resolver);
+    RelayOptions options =
+        new RelayOptions(address, () -> serving, () -> authentication, balancers, limits);
+    Clock clock =
+        new Clock() {
+          @Override
+          public long nanos() {
+            return System.nanoTime() + skipped.get();
+          }
+
+          @Override
+          public Timer schedule(long delayNanos, Runnable task) {
+            throw new AssertionError("the relay is to use its event loops' timers");
+          }
+        };
+    try {
+      relay = Relay.start(options, upstream, gate, clock, () -> Instant.now().plusNanos(skipped.get()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    withoutCertificate = Tls.context(servingAuthority, null);
+    return this;
+  }
+
+  public Peer connect(Peer.Version version) {
+    return connect(version, withoutCertificate);
+  }
+
+  public Peer connect(Peer.Version version, CertifiedKey certificate) {
+    return connect(version, Tls.context(servingAuthority, certificate));
+  }
+
+  public Peer connect(Peer.Version version, SSLContext context) {
+    Peer client = Tls.connect(relay.address(), context, version);
+    clients.add(client);
+    return client;
+  }
+
+  /** Moves the relay's clock and calendar on. */
+  public void skip(Duration time) {
+    skipped.addAndGet(time.toNanos());
+  }
+
+  /** Moves on the clock by which connections to the server are pinged. */
+  public void skipUpstream(Duration time) {
+    skippedUpstream.addAndGet(time.toNanos());
+  }
+
+  /** Skips time, then waits until every loop has swept since. */
+  public void skipAndSweep(Duration time) {
+    awaitSweep();
+    skip(time);
+    awaitSweep();
+  }
+
+  /** A loop runs its timers in order, and sweeps four times a second. */
+  public void awaitSweep() {
+    List<CompletableFuture<Void>> marks = new CopyOnWriteArrayList<>();
+    for (var loop : loops.group()) {
+      CompletableFuture<Void> mark = new CompletableFuture<>();
+      loop.schedule(() -> mark.complete(null), 260, java.util.concurrent.TimeUnit.MILLISECONDS);
+      marks.add(mark);
+    }
+    marks.forEach(CompletableFuture::join);
+  }
+
+  @Override
+  public Endpoint endpoint() {
+    return endpoint;
+  }
+
+  @Override
+  public Credentials credentials() {
+    return credentials;
+  }
+
+  @Override
+  public void credentialsRefused() {
+    refusedCredentials.incrementAndGet();
+  }
+
+  @Override
+  public void close() {
+    try {
+      clients.forEach(Peer::close);
+      if (relay != null) {
+        eventually().untilAsserted(this::assertNothingIsHeld);
+      }
+    } finally {
+      if (relay != null) {
+        relay.close();
+        upstream.close();
+        loops.close();
+      }
+      if (server != null) {
+        server.close();
+      }
+    }
+  }
+
+  public static ConditionFactory eventually() {
+    return Awaitility.await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(5));
+  }
+
+  public static void until(Callable<Boolean> condition) {
+    eventually().until(condition);
+  }
+
+  public static CompletableFuture<Void> background(Runnable task) {
+    return CompletableFuture.runAsync(task, THREADS);
+  }
+
+  public static ClusterAuthentication trusting(X509Certificate... authorities) {
+    List<String> none = List.of();
+    return new ClusterAuthentication(List.of(authorities), List.of(), none, none, none, none, none);
+  }
+
+  public static URI url(InetSocketAddress address) {
+    return URI.create("https://" + NetUtil.toSocketAddressString(address.getAddress().getHostAddress(), address.getPort()));
+  }
+
+  private void assertNothingIsHeld() {
+    var stats = relay.stats();
+    assertThat(List.of(stats.connections(), stats.exchanges(), stats.tunnels())).containsOnly(0);
+    assertThat(stats.heldBodyBytes()).isZero();
+    assertThat(gate.waiting).isEmpty();
+    assertThat(gate.permits).allMatch(Gate.Lesson::endedOnceAndLast);
+  }
+}
