@@ -59,6 +59,7 @@ final class Forwarding implements StreamRequest, StreamListener {
   private long uploaded;
   private boolean repeated;
   private boolean tunnel;
+  private boolean halfClosed;
   private boolean stopped;
   private boolean ending;
   private long endAt;
@@ -115,6 +116,7 @@ final class Forwarding implements StreamRequest, StreamListener {
     server.writeData(data);
     exchange.body.keep(data, end);
     if (end) {
+      halfClosed = tunnel;
       server.end();
     } else if (uploadWidenedBy == 0
         && uploaded > Stream.INITIAL_WINDOW
@@ -160,6 +162,7 @@ final class Forwarding implements StreamRequest, StreamListener {
       response.pass(data, end);
     }
     if (end) {
+      halfClosed = tunnel;
       client.end();
     }
   }
@@ -270,7 +273,7 @@ final class Forwarding implements StreamRequest, StreamListener {
       }
     }
     long moved = uploaded + (response == null ? -1 : response.received());
-    boolean mayBeSilent = response == null ? mayGoUnread() : longRunning || response.isPaused();
+    boolean mayBeSilent = response == null ? mayGoUnread() : (longRunning && !halfClosed) || response.isPaused();
     if (stopped || mayBeSilent || moved != movedBytes) {
       movedBytes = moved;
       movedAt = now;

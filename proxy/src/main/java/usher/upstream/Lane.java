@@ -3,27 +3,33 @@ package usher.upstream;
 /** Kinds of traffic that do not share connections with each other. */
 public enum Lane {
   /** Small requests, which should not wait in a socket behind a list. */
-  QUICK(true),
-  LIST(true),
-  LONG_RUNNING(true),
+  QUICK(Transport.HTTP2_IF_POSSIBLE),
+  LIST(Transport.HTTP2_IF_POSSIBLE),
+  LONG_RUNNING(Transport.HTTP2_IF_POSSIBLE),
   /**
    * Requests that may get a 401 or run as nobody. After either the server retires an HTTP/2
    * connection but keeps an HTTP/1.1 one, which spares it a handshake for each.
    */
-  APART(false),
-  UPGRADE(false),
-  REVIEW(true),
+  APART(Transport.HTTP1),
+  UPGRADE(Transport.TUNNEL),
+  REVIEW(Transport.HTTP2_IF_POSSIBLE),
   /** usher's own calls, whose delay is taken for the server's. */
-  OWN_CALL(true),
-  OWN_STREAM(true);
+  OWN_CALL(Transport.HTTP2_IF_POSSIBLE),
+  OWN_STREAM(Transport.HTTP2_IF_POSSIBLE);
 
-  private final boolean offersHttp2;
-
-  Lane(boolean offersHttp2) {
-    this.offersHttp2 = offersHttp2;
+  enum Transport {
+    HTTP2_IF_POSSIBLE,
+    HTTP1,
+    TUNNEL
   }
 
-  boolean offersHttp2() {
-    return offersHttp2;
+  private final Transport transport;
+
+  Lane(Transport transport) {
+    this.transport = transport;
+  }
+
+  Transport transport() {
+    return transport;
   }
 }

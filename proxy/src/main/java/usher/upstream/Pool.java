@@ -33,7 +33,7 @@ final class Pool {
     this.loop = loop;
     this.lane = lane;
     this.presentation = presentation;
-    this.streamsPerConnection = lane.offersHttp2() ? 100 : 1;
+    this.streamsPerConnection = lane.transport() == Lane.Transport.HTTP2_IF_POSSIBLE ? 100 : 1;
   }
 
   void open(StreamRequest request) {

@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.netty.handler.ssl.ApplicationProtocolNames;
 import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.UncheckedIOException;
@@ -22,7 +23,7 @@ record TlsProfile(
     List<X509Certificate> authorities,
     boolean skipVerify,
     @Nullable CertifiedKey certificate,
-    boolean offersHttp2) {
+    Lane.Transport transport) {
 
   static Cache<TlsProfile, SslContext> newCache() {
     return Caffeine.newBuilder().executor(Runnable::run).maximumSize(16).build();
@@ -30,7 +31,7 @@ record TlsProfile(
 
   /** For an HTTPS proxy, which kubectl verifies against the same authorities. */
   TlsProfile forProxy() {
-    return new TlsProfile(authorities, skipVerify, null, false);
+    return new TlsProfile(authorities, skipVerify, null, Lane.Transport.HTTP1);
   }
 
   /** Slow, and may read the system's trust store: not for an event loop. */
@@ -46,11 +47,14 @@ record TlsProfile(
       builder.keyManager(certificate.key(), certificate.chain());
     }
     String[] protocols =
-        offersHttp2
-            ? new String[] {ApplicationProtocolNames.HTTP_2, ApplicationProtocolNames.HTTP_1_1}
+        transport == Lane.Transport.HTTP2_IF_POSSIBLE ? new String[] {ApplicationProtocolNames.HTTP_2, ApplicationProtocolNames.HTTP_1_1}
             : new String[] {ApplicationProtocolNames.HTTP_1_1};
-    try {
-      return Sockets.offering(builder, protocols).build();
+    Sockets.offering(builder, protocols);
+    if (transport == Lane.Transport.TUNNEL) {
+      // Only the JDK's engine goes on in one direction after the other has closed.
+      builder.sslProvider(SslProvider.JDK);
+    }
+    try { return builder.build();
     } catch (SSLException e) {
       throw new UncheckedIOException(e);
     }

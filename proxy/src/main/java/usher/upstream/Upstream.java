@@ -221,7 +221,7 @@ public final class Upstream implements AutoCloseable {
         credentials.serverAuthorities(),
         access.endpoint().skipTlsVerify(),
         certificate,
-        lane.offersHttp2());
+        lane.transport());
   }
 
   Future<ServerConnection> dial(EventLoop loop, TlsProfile profile) {

@@ -7,6 +7,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.codec.http.HttpContent;
@@ -245,15 +246,9 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
       if (!tunnel) {
         return channel.write(framing.end(channel.alloc(), trailers));
       }
-      var ended = channel.newPromise();
-      channel
-          .write(Unpooled.EMPTY_BUFFER)
-          .addListener(
-              sent ->
-                  channel
-                      .eventLoop()
-                      .execute(
-                          () -> Sockets.endOutput(channel).addListener(any -> ended.setSuccess())));
+      ChannelPromise ended = channel.newPromise();
+      Runnable halfClose = () -> Sockets.halfClose(channel).addListener(any -> ended.setSuccess());
+      channel.write(Unpooled.EMPTY_BUFFER).addListener(sent -> channel.eventLoop().execute(halfClose));
       return ended;
     }
 

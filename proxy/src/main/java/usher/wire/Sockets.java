@@ -7,6 +7,7 @@ import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.OpenSsl;
+import io.netty.handler.ssl.ReferenceCountedOpenSslEngine;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SslProvider;
@@ -43,6 +44,14 @@ public final class Sockets {
     } else {
       tls.close();
     }
+  }
+
+  /** Netty's BoringSSL engine stops reading once it has said goodbye, so there TCP says it. */
+  static ChannelFuture halfClose(Channel channel) {
+    return channel.pipeline().get(TLS) instanceof SslHandler tls
+            && tls.engine() instanceof ReferenceCountedOpenSslEngine
+        ? ((DuplexChannel) channel).shutdownOutput()
+        : endOutput(channel);
   }
 
   static ChannelFuture endOutput(Channel channel) {

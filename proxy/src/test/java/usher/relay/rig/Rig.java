@@ -12,6 +12,7 @@ import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -41,7 +42,7 @@ import usher.upstream.Upstream;
  * Closing it checks that every permit, exchange, held byte and connection has been given back.
  */
 public final class Rig implements ClusterAccess, AutoCloseable {
-  public static final Duration PATIENCE = Duration.ofSeconds(30);
+  public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 30));
   public static final CertificateAuthority AUTHORITY = CertificateAuthority.create("ca");
   public static final CertifiedKey SERVING =
       AUTHORITY.issueServer("server", List.of("127.0.0.1", "::1", "localhost", "api.test"));
@@ -167,7 +168,7 @@ public final class Rig implements ClusterAccess, AutoCloseable {
     List<CompletableFuture<Void>> marks = new CopyOnWriteArrayList<>();
     for (var loop : loops.group()) {
       CompletableFuture<Void> mark = new CompletableFuture<>();
-      loop.schedule(() -> mark.complete(null), 260, java.util.concurrent.TimeUnit.MILLISECONDS);
+      loop.schedule(() -> mark.complete(null), 260, TimeUnit.MILLISECONDS);
       marks.add(mark);
     }
     marks.forEach(CompletableFuture::join);
