@@ -273,7 +273,8 @@ final class Forwarding implements StreamRequest, StreamListener {
       }
     }
     long moved = uploaded + (response == null ? -1 : response.received());
-    boolean mayBeSilent = response == null ? mayGoUnread() : (longRunning && !halfClosed) || response.isPaused();
+    boolean mayBeSilent =
+        response == null ? mayGoUnread() : (longRunning && !halfClosed) || response.isPaused();
     if (stopped || mayBeSilent || moved != movedBytes) {
       movedBytes = moved;
       movedAt = now;

@@ -4,8 +4,8 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.netty.handler.ssl.ApplicationProtocolNames;
 import io.netty.handler.ssl.SslContext;
-import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.UncheckedIOException;
 import java.security.cert.X509Certificate;
@@ -47,14 +47,16 @@ record TlsProfile(
       builder.keyManager(certificate.key(), certificate.chain());
     }
     String[] protocols =
-        transport == Lane.Transport.HTTP2_IF_POSSIBLE ? new String[] {ApplicationProtocolNames.HTTP_2, ApplicationProtocolNames.HTTP_1_1}
+        transport == Lane.Transport.HTTP2_IF_POSSIBLE
+            ? new String[] {ApplicationProtocolNames.HTTP_2, ApplicationProtocolNames.HTTP_1_1}
             : new String[] {ApplicationProtocolNames.HTTP_1_1};
     Sockets.offering(builder, protocols);
     if (transport == Lane.Transport.TUNNEL) {
       // Only the JDK's engine goes on in one direction after the other has closed.
       builder.sslProvider(SslProvider.JDK);
     }
-    try { return builder.build();
+    try {
+      return builder.build();
     } catch (SSLException e) {
       throw new UncheckedIOException(e);
     }

@@ -248,7 +248,9 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
       }
       ChannelPromise ended = channel.newPromise();
       Runnable halfClose = () -> Sockets.halfClose(channel).addListener(any -> ended.setSuccess());
-      channel.write(Unpooled.EMPTY_BUFFER).addListener(sent -> channel.eventLoop().execute(halfClose));
+      channel
+          .write(Unpooled.EMPTY_BUFFER)
+          .addListener(sent -> channel.eventLoop().execute(halfClose));
       return ended;
     }
 

@@ -65,9 +65,11 @@ class CreateNameTest {
   }
 
   private static byte[] protobuf(String name) {
-    byte[] metadata = join(new byte[] {7 << 3, 1}, field(1, name.getBytes(UTF_8)), field(3, new byte[9]));
+    byte[] metadata =
+        join(new byte[] {7 << 3, 1}, field(1, name.getBytes(UTF_8)), field(3, new byte[9]));
     byte[] type = field(1, field(1, "v1".getBytes(UTF_8)));
-    return join("k8s\0".getBytes(UTF_8), type, field(2, join(field(1, metadata), field(2, new byte[9]))));
+    return join(
+        "k8s\0".getBytes(UTF_8), type, field(2, join(field(1, metadata), field(2, new byte[9]))));
   }
 
   private static byte[] field(int number, byte[] value) {

@@ -20,7 +20,10 @@ class EventScannerTest {
 
   @Property(seed = "1", tries = 500)
   void findsEveryBoundaryAndOnlyTheRealMarkHoweverTheStreamIsCut(
-      @ForAll Format format, @ForAll boolean expectsMark, @ForAll boolean hasMark, @ForAll long seed) {
+      @ForAll Format format,
+      @ForAll boolean expectsMark,
+      @ForAll boolean hasMark,
+      @ForAll long seed) {
     Random random = new Random(seed);
     StringBuilder stream = new StringBuilder();
     TreeSet<Integer> boundaries = new TreeSet<>();
@@ -62,7 +65,11 @@ class EventScannerTest {
   private static String lookalike(Format format, Random random) {
     String padding = "x".repeat(random.nextInt(400));
     return format == Format.JSON
-        ? "{\"type\":\"ADDED\",\"object\":{\"a\":\"\\n" + padding + "\",\"b\":" + JSON_MARK.strip() + "}}\n"
+        ? "{\"type\":\"ADDED\",\"object\":{\"a\":\"\\n"
+            + padding
+            + "\",\"b\":"
+            + JSON_MARK.strip()
+            + "}}\n"
         : framed("\n\005ADDED" + padding + bookmark(format, true));
   }
 

@@ -51,8 +51,17 @@ class ForwardingTest {
     String target = "/api/v1/namespaces/a/services/s/proxy/x%2Fy//z/../\u00c3\u00a9?q=a+b%20c&q=2";
     Call call =
         client.get(
-            target, ALICE[0], ALICE[1], "x-twice", "1", "x-twice", "\u00ff", "x-forwarded-for", "10.0.0.1",
-            "x-forwarded-for", "10.0.0.2");
+            target,
+            ALICE[0],
+            ALICE[1],
+            "x-twice",
+            "1",
+            "x-twice",
+            "\u00ff",
+            "x-forwarded-for",
+            "10.0.0.1",
+            "x-forwarded-for",
+            "10.0.0.2");
     Call seen = rig.server.next();
     assertThat(seen.peer.version()).isEqualTo(serverVersion);
     assertThat(seen.target()).isEqualTo(target);
@@ -70,19 +79,28 @@ class ForwardingTest {
     assertThat(call.headers("server-timing")).containsExactly("db;dur=1", "usher-queue;dur=12.3");
     assertThat(call.header("x-usher-flow-schema")).isEqualTo("schema");
     assertThat(call.header("x-usher-priority-level")).isEqualTo("level");
-    assertThat(rig.gate.lastPermit.events).containsExactly("responded 200 plain", "ended complete 0");
+    assertThat(rig.gate.lastPermit.events)
+        .containsExactly("responded 200 plain", "ended complete 0");
   }
 
   @Test
   void largeBodiesPassWholeInBothDirectionsAndTheConnectionIsUsedAgain() {
-    rig.server.script = seen -> {
-      byte[] body = seen.bytes();
-      seen.respond(201).send(body).end();
-    };
+    rig.server.script =
+        seen -> {
+          byte[] body = seen.bytes();
+          seen.respond(201).send(body).end();
+        };
     for (boolean declared : List.of(true, false)) {
       byte[] body = noise(2_000_000);
       Call call =
-          client.open("POST", MAPS, false, ALICE[0], ALICE[1], declared ? "content-length" : "x", "2000000");
+          client.open(
+              "POST",
+              MAPS,
+              false,
+              ALICE[0],
+              ALICE[1],
+              declared ? "content-length" : "x",
+              "2000000");
       assertThat(call.send(body).end().bytes()).isEqualTo(body);
       assertThat(rig.gate.lastPermit.bytes).hasValue(body.length);
     }
@@ -106,7 +124,8 @@ class ForwardingTest {
 
     assertThat(call.bytes()).isEqualTo(packed.toByteArray());
     assertThat(call.header("content-encoding")).isEqualTo("gzip");
-    assertThat(rig.gate.lastPermit.events).containsExactly("responded 200", "ended complete 1000001");
+    assertThat(rig.gate.lastPermit.events)
+        .containsExactly("responded 200", "ended complete 1000001");
   }
 
   @Test
@@ -188,15 +207,20 @@ class ForwardingTest {
   @Test
   void aCreatesNameIsFoundWhenAskedFor() {
     rig.gate.wantsNames = true;
-    String body = "{\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"it\"},\"x\":\"" + "y".repeat(20_000) + "\"}";
-    Call call = client.request("POST", MAPS, body, ALICE[0], ALICE[1], "user-agent", "me", "accept", "a/b");
+    String body =
+        "{\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"it\"},\"x\":\""
+            + "y".repeat(20_000)
+            + "\"}";
+    Call call =
+        client.request("POST", MAPS, body, ALICE[0], ALICE[1], "user-agent", "me", "accept", "a/b");
     Call seen = rig.server.next();
     assertThat(seen.text()).isEqualTo(body);
     seen.reply(201, "{}");
     call.bytes();
 
     var arrival = rig.gate.lastArrival;
-    assertThat(List.of(arrival.createName(), arrival.userAgent(), arrival.accept())).containsExactly("it", "me", "a/b");
+    assertThat(List.of(arrival.createName(), arrival.userAgent(), arrival.accept()))
+        .containsExactly("it", "me", "a/b");
     assertThat(arrival.bodyBytes()).isEqualTo(body.getBytes(UTF_8).length);
   }
 

@@ -35,7 +35,9 @@ import usher.relay.rig.Rig;
 import usher.relay.rig.Tls;
 import usher.testing.SharedCluster;
 
-/** Through usher a caller is whom it would be directly. usher itself runs as the cluster's admin. */
+/**
+ * Through usher a caller is whom it would be directly. usher itself runs as the cluster's admin.
+ */
 @ParameterizedClass(name = "{0}, front proxy: {1}")
 @CsvSource({"HTTP1,true", "HTTP1,false", "HTTP2,true", "HTTP2,false"})
 class IdentityIT {
@@ -131,7 +133,8 @@ class IdentityIT {
   void aCertificateIsItsSubjectWhateverTokenComesWithIt() {
     X500NameBuilder name = new X500NameBuilder();
     name.addRDN(BCStyle.CN, "overruled").addRDN(BCStyle.CN, new DERUTF8String("Zoë, the 2nd"));
-    name.addMultiValuedRDN(new ASN1ObjectIdentifier[] {BCStyle.O, BCStyle.O}, new String[] {"b,c", "a"});
+    name.addMultiValuedRDN(
+        new ASN1ObjectIdentifier[] {BCStyle.O, BCStyle.O}, new String[] {"b,c", "a"});
     name.addRDN(new ASN1ObjectIdentifier("1.3.6.1.4.1.57683.2"), "uid-9");
     CertifiedKey zoe = authority.issue(name.build(), Purpose.CLIENT);
 
@@ -140,14 +143,16 @@ class IdentityIT {
     assertThat(user.path("username").asString()).isEqualTo("Zoë, the 2nd");
     assertThat(user.path("uid").asString()).isEqualTo("uid-9");
     assertThat(user.path("extra").toString()).contains("X509SHA256=");
-    assertThat(rig.gate.lastArrival.user().groups()).containsOnly("a", "b,c", "system:authenticated");
+    assertThat(rig.gate.lastArrival.user().groups())
+        .containsOnly("a", "b,c", "system:authenticated");
     assertThat(rig.connect(version, zoe).get(SECRETS, bearer("admin")).status()).isEqualTo(403);
   }
 
   @Test
   void unusualSubjectsGetNoMoreGroupsThanDirectly() {
     sameAsDirect(authority.issueClient("system:serviceaccount:kube-system:robot"));
-    String[] many = IntStream.range(0, 500).mapToObj(i -> "group-number-" + i).toArray(String[]::new);
+    String[] many =
+        IntStream.range(0, 500).mapToObj(i -> "group-number-" + i).toArray(String[]::new);
     assertThat(sameAsDirect(authority.issueClient("joiner", many)).path("groups")).hasSize(501);
   }
 
@@ -164,7 +169,8 @@ class IdentityIT {
     Instant now = Instant.now();
     var master = subject("eve", "system:masters");
     CertifiedKey notAuthority = authority.issueClient("plain");
-    CertifiedKey signedByLeaf = new CertificateAuthority(notAuthority).issue(master, Purpose.CLIENT);
+    CertifiedKey signedByLeaf =
+        new CertificateAuthority(notAuthority).issue(master, Purpose.CLIENT);
     List<CertifiedKey> bad =
         List.of(
             CertificateAuthority.create("ca").issue(master, Purpose.CLIENT),
@@ -212,11 +218,16 @@ class IdentityIT {
     JsonNode carol =
         sameAsDirect(
             deputy,
-            "Impersonate-User", "carol",
-            "Impersonate-Group", "readers",
-            "Impersonate-Uid", "7",
-            "Impersonate-Extra-Example.com%2Fteam", "red",
-            "Impersonate-Extra-example.com%2fteam", "blue");
+            "Impersonate-User",
+            "carol",
+            "Impersonate-Group",
+            "readers",
+            "Impersonate-Uid",
+            "7",
+            "Impersonate-Extra-Example.com%2Fteam",
+            "red",
+            "Impersonate-Extra-example.com%2fteam",
+            "blue");
     assertThat(carol.path("extra").path("example.com/team")).hasSize(2);
     sameAsDirect(deputy, "Impersonate-User", "system:serviceaccount:apps:robot");
     sameAsDirect(deputy, "Impersonate-User", "");
@@ -236,14 +247,18 @@ class IdentityIT {
       for (List<String> claim : refused) {
         Call expected = direct.get(SECRETS, claim.toArray(String[]::new));
         Call actual = client.get(SECRETS, claim.toArray(String[]::new));
-        assertThat(actual.status()).as(claim.toString()).isEqualTo(expected.status()).isIn(403, 500);
+        assertThat(actual.status())
+            .as(claim.toString())
+            .isEqualTo(expected.status())
+            .isIn(403, 500);
         if (expected.status() == 403) {
           assertThat(actual.json().path("message")).isEqualTo(expected.json().path("message"));
         }
       }
     }
     assertThat(client.get(SECRETS, "Impersonate-User", " ").status()).isIn(400, 403);
-    assertThat(rig.gate.arrivals).noneMatch(each -> each.user().groups().contains("system:masters"));
+    assertThat(rig.gate.arrivals)
+        .noneMatch(each -> each.user().groups().contains("system:masters"));
   }
 
   @Test
@@ -263,7 +278,8 @@ class IdentityIT {
   @Test
   void ushersOwnCertificateIsNotImpersonated() {
     CertifiedKey powerless = authority.issueClient("powerless");
-    rig.credentials = new ClusterAccess.Credentials(List.of(authority.certificate()), powerless, null, null);
+    rig.credentials =
+        new ClusterAccess.Credentials(List.of(authority.certificate()), powerless, null, null);
     assertThat(sameAsDirect(powerless).path("username").asString()).isEqualTo("powerless");
     Peer client = rig.connect(version, powerless);
     assertThat(client.get(SECRETS, "Impersonate-User", "admin").status()).isEqualTo(403);
@@ -272,7 +288,8 @@ class IdentityIT {
   @Test
   void usherMayHoldATokenInsteadOfACertificate() {
     String token = "Bearer " + plane.pki().token("admin");
-    rig.credentials = new ClusterAccess.Credentials(List.of(authority.certificate()), null, token, null);
+    rig.credentials =
+        new ClusterAccess.Credentials(List.of(authority.certificate()), null, token, null);
     sameAsDirect(authority.issueClient("dave"), bearer("bob"));
     assertThat(rig.connect(version).get(SECRETS).status()).isEqualTo(403);
   }
@@ -280,12 +297,14 @@ class IdentityIT {
   @Test
   void theDocumentedRightsAreEnough() {
     CertifiedKey own = authority.issueClient(frontProxy ? "no-rights" : "least-usher");
-    rig.credentials = new ClusterAccess.Credentials(List.of(authority.certificate()), own, null, null);
+    rig.credentials =
+        new ClusterAccess.Credentials(List.of(authority.certificate()), own, null, null);
     sameAsDirect(null, bearer("alice"));
     assertThat(rig.gate.lastArrival.user().name()).isEqualTo("alice");
     sameAsDirect(authority.issueClient("dave", "readers"));
     sameAsDirect(authority.issueClient("system:serviceaccount:apps:robot"));
-    sameAsDirect(authority.issueClient("deputy"), "Impersonate-User", "carol", "Impersonate-Uid", "7");
+    sameAsDirect(
+        authority.issueClient("deputy"), "Impersonate-User", "carol", "Impersonate-Uid", "7");
   }
 
   @Test
@@ -296,7 +315,8 @@ class IdentityIT {
     SSLContext sessions = Tls.context(authority.certificate(), brief);
     Peer open = rig.connect(version, sessions);
     assertThat(userOf(who(open)).path("username").asString()).isEqualTo("dave");
-    assertThat(userOf(who(rig.connect(version, sessions))).path("username").asString()).isEqualTo("dave");
+    assertThat(userOf(who(rig.connect(version, sessions))).path("username").asString())
+        .isEqualTo("dave");
 
     ClusterAuthentication before = rig.authentication;
     rig.authentication = Rig.trusting(CertificateAuthority.create("next").certificate());
@@ -349,7 +369,9 @@ class IdentityIT {
   }
 
   private static JsonNode userOf(Call review) {
-    assertThat(review.status()).as(new String(review.bytes(), StandardCharsets.UTF_8)).isEqualTo(201);
+    assertThat(review.status())
+        .as(new String(review.bytes(), StandardCharsets.UTF_8))
+        .isEqualTo(201);
     return review.json().path("status").path("userInfo");
   }
 
@@ -359,8 +381,11 @@ class IdentityIT {
 
   private static void grant(String user, String rules) {
     String head = "apiVersion: rbac.authorization.k8s.io/v1\nmetadata: {name: " + user + "}\n";
-    plane.admin().apply(RBAC + "/clusterroles/" + user, head + "kind: ClusterRole\nrules:\n" + rules);
-    plane.admin()
+    plane
+        .admin()
+        .apply(RBAC + "/clusterroles/" + user, head + "kind: ClusterRole\nrules:\n" + rules);
+    plane
+        .admin()
         .apply(
             RBAC + "/clusterrolebindings/" + user,
             head
@@ -378,7 +403,8 @@ class IdentityIT {
             .formatted(user);
     Rig.until(
         () ->
-            plane.admin()
+            plane
+                .admin()
                 .create("/apis/authorization.k8s.io/v1/subjectaccessreviews", access)
                 .path("status")
                 .path("allowed")

@@ -61,7 +61,8 @@ class MalformedTest {
 
   @Test
   void aBadChunkGetsA400AndNeverReachesTheServerAsAWholeRequest() {
-    for (String chunks : List.of("zz\r\n", "1\r\nabc\r\n0\r\n\r\n", "1\na\r\n0\r\n\r\n", "fffffffff\r\n")) {
+    for (String chunks :
+        List.of("zz\r\n", "1\r\nabc\r\n0\r\n\r\n", "1\na\r\n0\r\n\r\n", "fffffffff\r\n")) {
       assertRefusedAndClosed(POST + "Transfer-Encoding: chunked\r\n\r\n" + chunks, 400);
     }
     assertThat(rig.server.requests).allMatch(seen -> seen.awaitEnd() == Call.End.BROKEN);
@@ -73,7 +74,8 @@ class MalformedTest {
       Call target = rig.connect(version).get("/" + "a".repeat(Limits.DEFAULT.targetBytes() + 99));
       assertThat(target.status()).isEqualTo(414);
       assertThat(target.json().path("kind").asString()).isEqualTo("Status");
-      Call headers = rig.connect(version).get("/", "x", "a".repeat(Limits.DEFAULT.headerBytes() + 1));
+      Call headers =
+          rig.connect(version).get("/", "x", "a".repeat(Limits.DEFAULT.headerBytes() + 1));
       assertThat(headers.status()).isEqualTo(431);
       assertThat(headers.json().path("code").asInt()).isEqualTo(431);
     }
@@ -118,10 +120,20 @@ class MalformedTest {
   void hopByHopHeadersStayOnTheirConnection() {
     Peer client = rig.connect(Peer.Version.HTTP1, Rig.AUTHORITY.issueClient("dave"));
     client.get(
-        "/version", "Connection", "X-Test, Impersonate-User, :path,", "X-Test", "1", "Keep-Alive", "5",
-        "Proxy-Authorization", "x", "TE", "gzip");
+        "/version",
+        "Connection",
+        "X-Test, Impersonate-User, :path,",
+        "X-Test",
+        "1",
+        "Keep-Alive",
+        "5",
+        "Proxy-Authorization",
+        "x",
+        "TE",
+        "gzip");
     Call seen = rig.server.next();
-    assertThat(seen.headerNames()).doesNotContain("x-test", "connection", "keep-alive", "proxy-authorization", "te");
+    assertThat(seen.headerNames())
+        .doesNotContain("x-test", "connection", "keep-alive", "proxy-authorization", "te");
     assertThat(seen.headers("impersonate-user")).containsExactly("dave");
   }
 
@@ -129,7 +141,8 @@ class MalformedTest {
   void pipelinedRequestsAreAnsweredInOrder() {
     rig.server.script = seen -> seen.reply(200, seen.target());
     Peer client = rig.connect(Peer.Version.HTTP1);
-    List<Call> calls = List.of(client.get("/1"), client.get("/%zz"), client.get("https://usher/3?a"));
+    List<Call> calls =
+        List.of(client.get("/1"), client.get("/%zz"), client.get("https://usher/3?a"));
     assertThat(calls.get(0).text()).isEqualTo("/1");
     assertThat(calls.get(1).status()).isEqualTo(400);
     assertThat(calls.get(2).text()).isEqualTo("/3?a");
@@ -151,9 +164,12 @@ class MalformedTest {
 
   @Test
   void plainHttpIsToldThatThePortSpeaksTls() throws IOException {
-    try (Socket socket = new Socket(rig.relay.address().getAddress(), rig.relay.address().getPort())) {
+    try (Socket socket =
+        new Socket(rig.relay.address().getAddress(), rig.relay.address().getPort())) {
       socket.getOutputStream().write("GET / HTTP/1.1\r\n\r\n".getBytes(StandardCharsets.UTF_8));
-      assertThat(socket.getInputStream()).asString(StandardCharsets.UTF_8).contains(" 400 ", "HTTPS");
+      assertThat(socket.getInputStream())
+          .asString(StandardCharsets.UTF_8)
+          .contains(" 400 ", "HTTPS");
     }
   }
 

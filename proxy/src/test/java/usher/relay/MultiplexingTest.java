@@ -70,7 +70,8 @@ class MultiplexingTest {
   @Test
   void queuedUploadsAreHeldByTheirOwnWindows() {
     rig.gate.holds = arrival -> arrival.request().verb().equals("create");
-    List<Call> posts = Stream.generate(() -> client.open("POST", MAPS, false, ALICE)).limit(5).toList();
+    List<Call> posts =
+        Stream.generate(() -> client.open("POST", MAPS, false, ALICE)).limit(5).toList();
     posts.forEach(post -> Rig.background(() -> post.send(noise(1_000_000)).end()));
     Rig.until(() -> rig.relay.stats().heldBodyBytes() > 5 * 65_535);
 
@@ -122,7 +123,8 @@ class MultiplexingTest {
   @Test
   void aTokenThatTheServerRefusesIsReviewedAgain() {
     Call call = client.get("/version", ALICE);
-    rig.server.reviews = review -> review.reply(201, "{\"status\":{\"userInfo\":{\"username\":\"alice\"}}}");
+    rig.server.reviews =
+        review -> review.reply(201, "{\"status\":{\"userInfo\":{\"username\":\"alice\"}}}");
     Call seen = rig.server.next();
     rig.server.reviews = review -> review.reply(401, "{}");
     seen.reply(401, "{}");
@@ -136,7 +138,8 @@ class MultiplexingTest {
   @Test
   void onlyWhatTheServerNeverBeganIsSentAgainAfterGoAway() {
     assertServed();
-    List<Call> posts = IntStream.range(0, 3).mapToObj(i -> client.request("POST", MAPS, "" + i, ALICE)).toList();
+    List<Call> posts =
+        IntStream.range(0, 3).mapToObj(i -> client.request("POST", MAPS, "" + i, ALICE)).toList();
     List<Call> seen = Stream.generate(rig.server::next).limit(3).toList();
     seen.forEach(Call::bytes);
     ((Http2Peer) seen.get(0).peer).goAwayAfter(seen.get(1));

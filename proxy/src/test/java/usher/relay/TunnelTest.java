@@ -16,7 +16,8 @@ import usher.relay.rig.Rig;
 
 /** Upgrades, to a server that prefers HTTP/2. */
 class TunnelTest {
-  private static final String EXEC = "/api/v1/namespaces/a/pods/p/exec?command=" + "x".repeat(12_000);
+  private static final String EXEC =
+      "/api/v1/namespaces/a/pods/p/exec?command=" + "x".repeat(12_000);
 
   private final Rig rig = new Rig();
   private Peer client;
@@ -95,7 +96,8 @@ class TunnelTest {
     Call call = exec(client);
     Call seen = accept(rig.server.next());
     call.status();
-    call.send(noise(3_000_000)).end(); assertThat(seen.bytes()).isEqualTo(noise(3_000_000));
+    call.send(noise(3_000_000)).end();
+    assertThat(seen.bytes()).isEqualTo(noise(3_000_000));
     seen.end();
     Rig.until(() -> rig.relay.stats().tunnels() == 0);
   }
@@ -121,10 +123,19 @@ class TunnelTest {
 
   @Test
   void aWebSocketsTokenIsFoundInItsSubprotocol() {
-    String token = Base64.getUrlEncoder().withoutPadding().encodeToString("bob-token".getBytes(StandardCharsets.UTF_8));
+    String token =
+        Base64.getUrlEncoder()
+            .withoutPadding()
+            .encodeToString("bob-token".getBytes(StandardCharsets.UTF_8));
     String offered = "v5.channel.k8s.io, base64url.bearer.authorization.k8s.io." + token;
     client.get(
-        WatchTest.WATCH, "connection", "keep-alive, Upgrade", "upgrade", "websocket", "sec-websocket-protocol", offered);
+        WatchTest.WATCH,
+        "connection",
+        "keep-alive, Upgrade",
+        "upgrade",
+        "websocket",
+        "sec-websocket-protocol",
+        offered);
     Call seen = rig.server.next();
     assertThat(seen.header("sec-websocket-protocol")).isEqualTo(offered);
     assertThat(seen.header("authorization")).isNull();
@@ -133,14 +144,35 @@ class TunnelTest {
 
   @Test
   void anUpgradeToHttp2IsNotPassedOn() {
-    client.get("/version", "connection", "Upgrade, HTTP2-Settings", "upgrade", "h2c", "http2-settings", "");
-    assertThat(rig.server.next().headerNames()).doesNotContain("upgrade", "connection", "http2-settings");
+    client.get(
+        "/version",
+        "connection",
+        "Upgrade, HTTP2-Settings",
+        "upgrade",
+        "h2c",
+        "http2-settings",
+        "");
+    assertThat(rig.server.next().headerNames())
+        .doesNotContain("upgrade", "connection", "http2-settings");
   }
 
   static Call exec(Peer client) {
     return client.open(
-        "POST", EXEC, true, ALICE[0], ALICE[1], "Connection", "Upgrade", "Upgrade", "SPDY/3.1",
-        "X-Stream-Protocol-Version", "v5", "X-Stream-Protocol-Version", "v4", "X-Remote-User", "admin");
+        "POST",
+        EXEC,
+        true,
+        ALICE[0],
+        ALICE[1],
+        "Connection",
+        "Upgrade",
+        "Upgrade",
+        "SPDY/3.1",
+        "X-Stream-Protocol-Version",
+        "v5",
+        "X-Stream-Protocol-Version",
+        "v4",
+        "X-Remote-User",
+        "admin");
   }
 
   static Call accept(Call seen) {

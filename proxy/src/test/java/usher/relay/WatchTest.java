@@ -25,7 +25,8 @@ import usher.relay.rig.Rig;
 class WatchTest {
   static final String WATCH = MAPS + "?watch=true";
   static final String LOG = "/api/v1/namespaces/a/pods/p/log?follow=true";
-  static final String EVENT = "{\"type\":\"ADDED\",\"object\":{\"data\":\"" + "x".repeat(5000) + "\"}}\n";
+  static final String EVENT =
+      "{\"type\":\"ADDED\",\"object\":{\"data\":\"" + "x".repeat(5000) + "\"}}\n";
 
   @Parameter Peer.Version version;
 
@@ -53,7 +54,8 @@ class WatchTest {
 
     seen.send(EventScannerTest.JSON_MARK).end();
     assertThat(watch.text()).isEqualTo(EVENT + EventScannerTest.JSON_MARK);
-    assertThat(rig.gate.lastPermit.events).containsExactly("responded 200", "initialized", "ended complete 0");
+    assertThat(rig.gate.lastPermit.events)
+        .containsExactly("responded 200", "initialized", "ended complete 0");
   }
 
   @Test
@@ -137,7 +139,11 @@ class WatchTest {
   }
 
   private record Stalled(
-      Call call, Call seen, Gate.Lesson permit, AtomicBoolean flowing, CompletableFuture<Void> sender) {}
+      Call call,
+      Call seen,
+      Gate.Lesson permit,
+      AtomicBoolean flowing,
+      CompletableFuture<Void> sender) {}
 
   private Stalled stall(String target) {
     Call call = rig.connect(version).get(target, ALICE).pause();

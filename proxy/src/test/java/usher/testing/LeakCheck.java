@@ -68,8 +68,11 @@ public final class LeakCheck implements LauncherSessionListener, AfterAllCallbac
   private static void collectGarbage() throws InterruptedException {
     ReferenceQueue<Object> queue = new ReferenceQueue<>();
     Reference<Object> witness = new PhantomReference<>(new Object(), queue);
-    System.gc();
-    queue.remove(5000);
-    Reference.reachabilityFence(witness);
+    try {
+      System.gc();
+      queue.remove(5000);
+    } finally {
+      Reference.reachabilityFence(witness);
+    }
   }
 }

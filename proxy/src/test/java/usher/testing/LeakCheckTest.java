@@ -10,6 +10,7 @@ class LeakCheckTest {
   void aBufferThatIsNeverReleasedFailsTheCheck() {
     ByteBufAllocator.DEFAULT.directBuffer(8);
 
-    assertThatThrownBy(() -> new LeakCheck().afterAll(null)).hasMessageContaining("aBufferThatIsNeverReleasedFailsTheCheck");
+    assertThatThrownBy(() -> new LeakCheck().afterAll(null))
+        .hasMessageContaining("aBufferThatIsNeverReleasedFailsTheCheck");
   }
 }

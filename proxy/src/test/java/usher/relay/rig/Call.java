@@ -13,7 +13,9 @@ import java.util.function.BooleanSupplier;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** One request and response, as a test's client or server sees it. Readers wait for what they need. */
+/**
+ * One request and response, as a test's client or server sees it. Readers wait for what they need.
+ */
 public abstract class Call {
   /** How the other side's half ended. */
   public enum End {
@@ -71,7 +73,10 @@ public abstract class Call {
   }
 
   public List<String> headers(String name) {
-    return allHeaders().stream().filter(h -> h.getKey().equals(name)).map(Map.Entry::getValue).toList();
+    return allHeaders().stream()
+        .filter(h -> h.getKey().equals(name))
+        .map(Map.Entry::getValue)
+        .toList();
   }
 
   public List<String> headerNames() {
@@ -127,7 +132,8 @@ public abstract class Call {
     } else if (headers == null) {
       headers = new ArrayList<>(fields);
     } else {
-      fields.forEach(trailer -> headers.add(Map.entry("trailer:" + trailer.getKey(), trailer.getValue())));
+      fields.forEach(
+          trailer -> headers.add(Map.entry("trailer:" + trailer.getKey(), trailer.getValue())));
     }
     notifyAll();
   }

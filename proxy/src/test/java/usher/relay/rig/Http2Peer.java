@@ -44,7 +44,8 @@ public final class Http2Peer extends Peer {
   private final Object windows = new Object();
   private final DefaultHttp2HeadersEncoder encoder =
       new DefaultHttp2HeadersEncoder(Http2HeadersEncoder.NEVER_SENSITIVE, true);
-  private final DefaultHttp2HeadersDecoder decoder = new DefaultHttp2HeadersDecoder(false, 8L << 20);
+  private final DefaultHttp2HeadersDecoder decoder =
+      new DefaultHttp2HeadersDecoder(false, 8L << 20);
   private int connectionWindow = WINDOW;
   private int nextId = 1;
 
@@ -230,7 +231,9 @@ public final class Http2Peer extends Peer {
     /** Waits for window, and gives up if the stream is cancelled. */
     @Override
     public Call send(byte[] bytes) {
-      for (int at = 0, count; at < bytes.length && (count = take(bytes.length - at)) > 0; at += count) {
+      for (int at = 0, count;
+          at < bytes.length && (count = take(bytes.length - at)) > 0;
+          at += count) {
         frame(DATA, 0, id, Arrays.copyOfRange(bytes, at, at + count));
       }
       return this;

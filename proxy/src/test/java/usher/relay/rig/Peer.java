@@ -15,8 +15,8 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSocket;
 
 /**
- * One end of a connection, as client or server, on a blocking socket. It shares no code with usher's
- * own HTTP, and sends whatever a test tells it to.
+ * One end of a connection, as client or server, on a blocking socket. It shares no code with
+ * usher's own HTTP, and sends whatever a test tells it to.
  */
 public abstract class Peer implements AutoCloseable {
   /** The versions of HTTP. */
@@ -52,7 +52,9 @@ public abstract class Peer implements AutoCloseable {
   static Peer start(Socket transport, Socket socket, Consumer<Call> onRequest) throws IOException {
     boolean http2 = socket instanceof SSLSocket tls && "h2".equals(tls.getApplicationProtocol());
     Peer peer =
-        http2 ? new Http2Peer(transport, socket, onRequest) : new Http1Peer(transport, socket, onRequest);
+        http2
+            ? new Http2Peer(transport, socket, onRequest)
+            : new Http1Peer(transport, socket, onRequest);
     Rig.background(peer::readUntilClosed);
     return peer;
   }

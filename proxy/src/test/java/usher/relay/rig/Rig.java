@@ -12,12 +12,12 @@ import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import javax.net.ssl.SSLContext;
@@ -38,8 +38,9 @@ import usher.upstream.Resolver;
 import usher.upstream.Upstream;
 
 /**
- * A relay in this JVM, with everything around it in a test's hands. Set fields, then {@link #start}.
- * Closing it checks that every permit, exchange, held byte and connection has been given back.
+ * A relay in this JVM, with everything around it in a test's hands. Set fields, then {@link
+ * #start}. Closing it checks that every permit, exchange, held byte and connection has been given
+ * back.
  */
 public final class Rig implements ClusterAccess, AutoCloseable {
   public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 30));
@@ -47,6 +48,8 @@ public final class Rig implements ClusterAccess, AutoCloseable {
   public static final CertifiedKey SERVING =
       AUTHORITY.issueServer("server", List.of("127.0.0.1", "::1", "localhost", "api.test"));
   public static final CertifiedKey OWN = AUTHORITY.issueClient("usher", "system:masters");
+
+  @SuppressWarnings("MutablePublicArray") // It is passed as varargs.
   public static final String[] ALICE = {"authorization", "Bearer alice-token"};
 
   private static final ExecutorService THREADS =
@@ -124,7 +127,8 @@ public final class Rig implements ClusterAccess, AutoCloseable {
           }
         };
     try {
-      relay = Relay.start(options, upstream, gate, clock, () -> Instant.now().plusNanos(skipped.get()));
+      relay =
+          Relay.start(options, upstream, gate, clock, () -> Instant.now().plusNanos(skipped.get()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -209,7 +213,10 @@ public final class Rig implements ClusterAccess, AutoCloseable {
   }
 
   public static ConditionFactory eventually() {
-    return Awaitility.await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(5));
+    return Awaitility.await()
+        .atMost(PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(5));
   }
 
   public static void until(Callable<Boolean> condition) {
@@ -226,7 +233,10 @@ public final class Rig implements ClusterAccess, AutoCloseable {
   }
 
   public static URI url(InetSocketAddress address) {
-    return URI.create("https://" + NetUtil.toSocketAddressString(address.getAddress().getHostAddress(), address.getPort()));
+    return URI.create(
+        "https://"
+            + NetUtil.toSocketAddressString(
+                address.getAddress().getHostAddress(), address.getPort()));
   }
 
   private void assertNothingIsHeld() {

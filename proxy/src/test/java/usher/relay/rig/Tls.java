@@ -30,7 +30,8 @@ public final class Tls {
       TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
       trust.init(store);
       SSLContext context = SSLContext.getInstance("TLS");
-      context.init(key == null ? null : new KeyManager[] {new OneKey(key)}, trust.getTrustManagers(), null);
+      context.init(
+          key == null ? null : new KeyManager[] {new OneKey(key)}, trust.getTrustManagers(), null);
       return context;
     } catch (GeneralSecurityException | IOException e) {
       throw new AssertionError(e);
@@ -49,7 +50,10 @@ public final class Tls {
       throws IOException {
     transport.setTcpNoDelay(true);
     SSLSocket socket =
-        (SSLSocket) context.getSocketFactory().createSocket(transport, "localhost", transport.getPort(), true);
+        (SSLSocket)
+            context
+                .getSocketFactory()
+                .createSocket(transport, "localhost", transport.getPort(), true);
     SSLParameters parameters = socket.getSSLParameters();
     parameters.setApplicationProtocols(new String[] {version.protocol});
     socket.setSSLParameters(parameters);
