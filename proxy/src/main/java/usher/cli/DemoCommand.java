@@ -17,8 +17,10 @@ import usher.lab.storm.Timing;
 /** {@code usher demo}. */
 @Command(
     name = "demo",
-    header = "Start a local control plane, and show a storm with and without usher.",
-    footer = "%nExample:%n  usher demo --keep")
+    header = "Show a storm with and without usher, on a local control plane.",
+    description =
+        "It takes about a minute, and installs etcd and kube-apiserver if they are missing.",
+    footer = {"", "Example:", "  usher demo --keep"})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DemoCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;

@@ -5,6 +5,8 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
@@ -35,14 +37,18 @@ import usher.lab.storm.Timing;
 /** {@code usher loadtest}. */
 @Command(
     name = "loadtest",
-    header = "Run storms on a local control plane, directly and through usher.",
-    footer = "%nExample:%n  usher loadtest lists fleet --report storms.html")
+    header = "Measure storms on a local control plane, directly and through usher.",
+    description = "Each run gets a freshly started server. No load leaves this machine.",
+    footer = {"", "Example:", "  usher loadtest lists fleet --report storms.html"})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class LoadtestCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
 
-  @Parameters(paramLabel = "SCENARIO", description = "${COMPLETION-CANDIDATES} (default: all).")
-  private List<Scenario> scenarios = List.of(Scenario.values());
+  @Parameters(
+      paramLabel = "SCENARIO",
+      completionCandidates = ScenarioNames.class,
+      description = "${COMPLETION-CANDIDATES} (default: all).")
+  private List<String> scenarios = ScenarioNames.ALL;
 
   @Option(
       names = "--duration",
@@ -53,7 +59,7 @@ final class LoadtestCommand implements Callable<Integer> {
   private Timing timing;
 
   @Option(names = "--only", paramLabel = "SIDE", description = "Run one side: direct or usher.")
-  private @Nullable Side only;
+  private @Nullable String only;
 
   @Option(
       names = "--seats",
@@ -81,8 +87,9 @@ final class LoadtestCommand implements Callable<Integer> {
     checkOptions();
     PrintWriter out = spec.commandLine().getOut();
     Progress progress = Progress.on(spec.commandLine().getErr());
-    List<Side> sides = only == null ? List.of(Side.values()) : List.of(only);
-    List<Scenario> chosen = scenarios.stream().distinct().toList();
+    List<Side> sides = only == null ? List.of(Side.values()) : List.of(named(only, Side.values()));
+    List<Scenario> chosen =
+        scenarios.stream().map(name -> named(name, Scenario.values())).distinct().toList();
     List<Result> results = new ArrayList<>();
     try {
       LoadTest test = new LoadTest(Programs.locate(progress::note), timing, sides, seats, logs);
@@ -153,6 +160,25 @@ final class LoadtestCommand implements Callable<Integer> {
       } catch (IOException e) {
         throw new IOException("cannot write the report: " + e.getMessage(), e);
       }
+    }
+  }
+
+  /** picocli would call a misspelt scenario an unmatched argument, and not list the choices. */
+  private <T> T named(String name, T[] choices) {
+    String complaint = "'" + name + "' is not one of " + Arrays.toString(choices);
+    return Arrays.stream(choices)
+        .filter(choice -> choice.toString().equalsIgnoreCase(name))
+        .findFirst()
+        .orElseThrow(() -> new ParameterException(spec.commandLine(), complaint));
+  }
+
+  static final class ScenarioNames implements Iterable<String> {
+    static final List<String> ALL =
+        Arrays.stream(Scenario.values()).map(Scenario::toString).toList();
+
+    @Override
+    public Iterator<String> iterator() {
+      return ALL.iterator();
     }
   }
 

@@ -27,27 +27,30 @@ public final class SharedCluster {
 
   public static synchronized ControlPlane get() {
     if (plane == null) {
-      plane =
-          ControlPlane.with(programs())
-              .flag("authorization-mode", "Node,RBAC")
-              .flag("enable-admission-plugins", "NodeRestriction")
-              .flag("enable-bootstrap-token-auth", "true")
-              .flag("kubelet-preferred-address-types", "InternalIP")
-              .flag("audit-log-path", "audit.log")
-              .flag("audit-policy-file", "audit-policy.yaml")
-              .file(
-                  "audit-policy.yaml",
-                  """
+      plane = alike().start();
+    }
+    return plane;
+  }
+
+  /** For a second control plane with the same flags. */
+  public static ControlPlane.Builder alike() {
+    return ControlPlane.with(programs())
+        .flag("authorization-mode", "Node,RBAC")
+        .flag("enable-admission-plugins", "NodeRestriction")
+        .flag("enable-bootstrap-token-auth", "true")
+        .flag("kubelet-preferred-address-types", "InternalIP")
+        .flag("audit-log-path", "audit.log")
+        .flag("audit-policy-file", "audit-policy.yaml")
+        .file(
+            "audit-policy.yaml",
+            """
                   apiVersion: audit.k8s.io/v1
                   kind: Policy
                   omitStages: [RequestReceived]
                   rules:
                     - {level: None, users: ["system:apiserver"]}
                     - {level: Metadata}
-                  """)
-              .start();
-    }
-    return plane;
+                  """);
   }
 
   /** Creates a namespace that no other test uses, and returns its name. */

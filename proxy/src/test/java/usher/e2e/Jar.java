@@ -1,0 +1,39 @@
+package usher.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import usher.lab.UsherProcess;
+import usher.lab.Workspace;
+
+/** The packaged jar, copied to a folder where nothing else of the project is. */
+final class Jar {
+  private static final Path COPY = copy();
+
+  private Jar() {}
+
+  static List<String> command() {
+    // These runs are too short for the optimizing compiler to earn back the cores that it takes.
+    return UsherProcess.java("-XX:TieredStopAtLevel=1", "-jar", COPY.toString());
+  }
+
+  static ProcessBuilder usher(String... arguments) {
+    ProcessBuilder builder = new ProcessBuilder(command()).directory(COPY.getParent().toFile());
+    builder.command().addAll(List.of(arguments));
+    return builder;
+  }
+
+  private static Path copy() {
+    Path built = Path.of(System.getProperty("usher.jar", "target/usher.jar"));
+    assertThat(built).as("the jar that `mvn package` builds").exists();
+    try {
+      return Files.copy(built, Workspace.create().file("usher.jar"));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
