@@ -147,6 +147,11 @@ final class ClientConnection {
       loop.used(this);
     }
     usedSinceSweep = true;
+    if (loop.shared.exchanges.get() > loop.shared.limits.exchanges() * 5L / 4) {
+      // Refusals take memory too, if their clients do not read them.
+      stream.reset();
+      return;
+    }
     exchanges++;
     new Exchange(loop, this, session, stream).start();
   }

@@ -322,7 +322,7 @@ final class Exchange implements StreamListener {
       head.forwardedFor(connection.address());
       shared.upstream.address(head.headers());
       forwarding = new Forwarding(this, head, caller, ((Admission.Admitted) decision).permit());
-      forwarding.attempt();
+      forwarding.start();
     }
   }
 

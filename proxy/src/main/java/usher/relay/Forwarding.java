@@ -11,6 +11,7 @@ import usher.admission.Permit;
 import usher.identity.Presentation;
 import usher.identity.Verdict;
 import usher.request.Reason;
+import usher.request.Refusal;
 import usher.request.RequestInfo;
 import usher.upstream.Lane;
 import usher.upstream.StreamRequest;
@@ -79,7 +80,23 @@ final class Forwarding implements StreamRequest, StreamListener {
     this.movedAt = exchange.arrivedAt;
   }
 
-  void attempt() {
+  void start() {
+    if (watchRequest) {
+      permit.whenRevoked(refusal -> exchange.loop.events.execute(() -> revoke(refusal)));
+    }
+    attempt();
+  }
+
+  private void revoke(Refusal refusal) {
+    if (response == null) {
+      exchange.answer(Answer.of(refusal));
+    } else {
+      ending = false;
+      endWatchAt(shared.clock.nanos());
+    }
+  }
+
+  private void attempt() {
     if (!stopped) {
       attempts++;
       exchange.loop.pools.open(lane, presentation, this);

@@ -83,7 +83,9 @@ final class Loop {
   void sweep() {
     try {
       long now = shared.clock.nanos();
-      boolean shortOfMemory = shared.unreadBytes.get() > shared.limits.unreadBytes();
+      boolean shortOfMemory =
+          shared.unreadBytes.get() > shared.limits.unreadBytes()
+              || shared.exchanges.get() > shared.limits.exchanges();
       long unread = 0;
       for (Exchange exchange : exchanges.toArray(new Exchange[0])) {
         exchange.sweep(now, shortOfMemory);

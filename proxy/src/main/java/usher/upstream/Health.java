@@ -22,6 +22,7 @@ import org.slf4j.LoggerFactory;
 final class Health {
   private static final Logger log = LoggerFactory.getLogger(Health.class);
   private static final int FAILURES_TO_OPEN = 3;
+  private static final Duration SILENCE = Duration.ofMillis(500);
   private static final Duration BETWEEN_TRIALS = Duration.ofMillis(250);
 
   private final EventLoop loop;
@@ -47,7 +48,7 @@ final class Health {
     this.loop = loop;
     this.clock = clock;
     this.trial = trial;
-    this.heardAt = clock.getAsLong();
+    this.heardAt = clock.getAsLong() - SILENCE.toNanos();
   }
 
   boolean isAvailable() {
@@ -72,9 +73,9 @@ final class Health {
         });
   }
 
-  /** Counts only if the server has been silent on every connection since the attempt began. */
+  /** Counts only if the server is silent on every other connection too. */
   void failed(long startedAt, Throwable cause) {
-    if (heardAt - startedAt <= 0) {
+    if (isSilentSinceBefore(startedAt)) {
       loop.execute(
           () -> {
             if (available) {
@@ -87,6 +88,11 @@ final class Health {
 
   void close() {
     closed = true;
+  }
+
+  /** With a margin, since an attempt can fail too quickly for anything to be heard meanwhile. */
+  private boolean isSilentSinceBefore(long startedAt) {
+    return startedAt - heardAt >= SILENCE.toNanos();
   }
 
   private void tryLater() {
@@ -110,7 +116,7 @@ final class Health {
           if (attempt.isSuccess()) {
             attempt.getNow().channel().close();
             recover();
-          } else if (!available || heardAt - startedAt <= 0) {
+          } else if (!available || isSilentSinceBefore(startedAt)) {
             record(attempt.cause());
             tryLater();
           }

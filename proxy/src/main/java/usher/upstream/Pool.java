@@ -105,9 +105,7 @@ final class Pool {
   private void dialed(Future<ServerConnection> dial, TlsProfile dialedWith) {
     dials--;
     if (!dial.isSuccess()) {
-      if (dials == 0) {
-        failWaiting(dial.cause());
-      }
+      failWaiting(dial.cause());
       return;
     }
     ServerConnection connection = dial.getNow();
@@ -115,7 +113,7 @@ final class Pool {
     connections.add(connection);
     connection.channel().closeFuture().addListener(closed -> forget(connection));
     connection.join(this);
-    if (room == 0 && dials == 0) {
+    if (room == 0) {
       failWaiting(new IOException("the server closed a new connection before it was used"));
     } else if (!dialedWith.equals(profile) || upstream.isClosed()) {
       connection.http().drain();
@@ -133,10 +131,11 @@ final class Pool {
     connection.listed = true;
   }
 
+  /** Fails those that the lost connection was for, or all if no other is on its way. */
   private void failWaiting(Throwable cause) {
-    List<StreamRequest> failed = List.copyOf(waiting);
-    waiting.clear();
-    for (StreamRequest request : failed) {
+    int count = dials == 0 || upstream.isClosed() ? waiting.size() : streamsPerConnection;
+    for (; count > 0 && !waiting.isEmpty(); count--) {
+      StreamRequest request = waiting.remove();
       if (request.isWaiting()) {
         request.onUnreachable(cause);
       }

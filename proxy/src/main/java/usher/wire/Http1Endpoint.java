@@ -161,17 +161,23 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
       stream.receiveData(input.readSlice(before), false);
     } else if (expectsInput()) {
       try {
-        parse(channel.pipeline().context(this), input, parsed);
+        parseSome();
         deliver();
-      } catch (Exception e) {
-        discarding = true;
-        parseFailed(e);
       } finally {
         parsed.forEach(ReferenceCountUtil::release);
         parsed.clear();
       }
     }
     return input.readableBytes() < before;
+  }
+
+  private void parseSome() {
+    try {
+      parse(channel.pipeline().context(this), input, parsed);
+    } catch (Exception e) {
+      discarding = true;
+      parseFailed(e);
+    }
   }
 
   private void deliver() {

@@ -108,7 +108,8 @@ abstract class Http2Endpoint extends Http2ConnectionHandler implements Connectio
     Http2Stream frames = connection().stream(error.streamId());
     boolean gone = frames == null || frames.state() == Http2Stream.State.CLOSED;
     if (gone && error.error() == Http2Error.STREAM_CLOSED) {
-      // Frames that crossed a reset need no second one.
+      // Frames that crossed a reset need no second one, but their window goes back.
+      controlRead();
       return;
     }
     FrameStream stream = streamOf(frames);
@@ -124,6 +125,19 @@ abstract class Http2Endpoint extends Http2ConnectionHandler implements Connectio
         cause,
         (Http2Exception.StreamException)
             Http2Exception.streamError(error.streamId(), code, "stream error"));
+  }
+
+  /** Netty would tell only the peer of a fault in a listener. */
+  @Override
+  protected void onConnectionError(
+      ChannelHandlerContext ctx,
+      boolean outbound,
+      Throwable cause,
+      @Nullable Http2Exception error) {
+    if (error == null && !outbound) {
+      ctx.fireExceptionCaught(cause);
+    }
+    super.onConnectionError(ctx, outbound, cause, error);
   }
 
   final boolean isDraining() {
@@ -159,6 +173,12 @@ abstract class Http2Endpoint extends Http2ConnectionHandler implements Connectio
     }
     closeIfDrained();
     roomChanged();
+  }
+
+  /** After a frame that Netty may have answered. */
+  private void controlRead() {
+    bytesSinceFrame = 0;
+    flusher.flushSoon();
   }
 
   private void closeIfDrained() {
@@ -227,9 +247,15 @@ abstract class Http2Endpoint extends Http2ConnectionHandler implements Connectio
       }
     }
 
-    private void controlRead() {
+    @Override
+    public void onSettingsAckRead(ChannelHandlerContext ctx) {
+      controlRead();
+    }
+
+    @Override
+    public void onPriorityRead(
+        ChannelHandlerContext ctx, int id, int dependency, short weight, boolean exclusive) {
       bytesSinceFrame = 0;
-      flusher.flushSoon();
     }
   }
 

@@ -107,7 +107,10 @@ public abstract class Stream {
       endWanted = true;
       releaseWindow(0);
       flushSoon();
-      flusher.schedule(this::breakOff, HANG_UP_SECONDS, TimeUnit.SECONDS);
+      if (!server) {
+        // Nobody is left to watch over this side.
+        flusher.schedule(this::breakOff, HANG_UP_SECONDS, TimeUnit.SECONDS);
+      }
     }
   }
 

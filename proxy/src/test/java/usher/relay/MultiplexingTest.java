@@ -123,8 +123,7 @@ class MultiplexingTest {
   @Test
   void aTokenThatTheServerRefusesIsReviewedAgain() {
     Call call = client.get("/version", ALICE);
-    rig.server.reviews =
-        review -> review.reply(201, "{\"status\":{\"userInfo\":{\"username\":\"alice\"}}}");
+
     Call seen = rig.server.next();
     rig.server.reviews = review -> review.reply(401, "{}");
     seen.reply(401, "{}");

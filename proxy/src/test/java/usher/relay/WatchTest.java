@@ -18,6 +18,8 @@ import usher.relay.rig.Call;
 import usher.relay.rig.Gate;
 import usher.relay.rig.Peer;
 import usher.relay.rig.Rig;
+import usher.request.Reason;
+import usher.request.Refusal;
 
 /** Watches and other long responses, and clients that do not read them. */
 @ParameterizedClass
@@ -70,6 +72,24 @@ class WatchTest {
     assertThat(Duration.ofNanos(System.nanoTime() - started))
         .as("a shorter watch can make an informer list")
         .isGreaterThan(Duration.ofSeconds(1));
+  }
+
+  @Test
+  void aRevokedWatchIsRefusedOrEndedCleanly() {
+    Refusal refusal = new Refusal(Reason.WATCH_LIMIT, "", 2);
+    Call early = rig.connect(version).get(WATCH, ALICE);
+    Call unanswered = rig.server.next();
+    rig.gate.lastPermit.revoker.accept(refusal);
+    assertThat(early.status()).isEqualTo(429);
+    unanswered.awaitCancel();
+
+    Call open = rig.connect(version).get(WATCH, ALICE);
+    Call seen = begin(rig.server.next()).send(EVENT + "{");
+    open.awaitText(EVENT);
+    rig.skip(Duration.ofSeconds(2));
+    rig.gate.lastPermit.revoker.accept(refusal);
+    assertThat(open.text()).isEqualTo(EVENT);
+    seen.awaitCancel();
   }
 
   @Test

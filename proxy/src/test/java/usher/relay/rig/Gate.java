@@ -29,6 +29,12 @@ public final class Gate implements Admitter {
   public static final class Lesson implements Permit {
     public final List<String> events = new CopyOnWriteArrayList<>();
     public final AtomicLong bytes = new AtomicLong();
+    public volatile Consumer<Refusal> revoker;
+
+    @Override
+    public void whenRevoked(Consumer<Refusal> ender) {
+      revoker = ender;
+    }
 
     @Override
     public void responded(int status, boolean statusBody) {
