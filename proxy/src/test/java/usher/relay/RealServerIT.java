@@ -175,7 +175,7 @@ class RealServerIT {
     long seed = Long.getLong("seed", 1);
     Map<Integer, Integer> answers = new ConcurrentHashMap<>();
     try (Middleman toServer =
-        new Middleman(new InetSocketAddress("127.0.0.1", plane.url().getPort()))) {
+        new Middleman(new InetSocketAddress(plane.url().getHost(), plane.url().getPort()))) {
       rig.endpoint = new ClusterAccess.Endpoint(Rig.url(toServer.address()), null, null, false);
       rig.start().connect(Version.HTTP2).get(maps, "authorization", token).bytes();
       Random cuts = new Random(seed);

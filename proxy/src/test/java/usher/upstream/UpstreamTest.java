@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static usher.relay.rig.Rig.ALICE;
 import static usher.relay.rig.Rig.AUTHORITY;
 
+import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -146,8 +147,8 @@ class UpstreamTest {
   }
 
   @Test
-  void aNameIsLookedUpOffTheLoopsAndAgainWhenItsAddressChanges() throws IOException {
-    InetAddress second = InetAddress.getByName("::1");
+  void aNameIsLookedUpOffTheLoopsAndAgainWhenItsAddressChanges() {
+    InetAddress second = NetUtil.LOCALHOST6;
     int port = rig.server.address().getPort();
     AtomicReference<InetAddress[]> addresses =
         new AtomicReference<>(new InetAddress[] {second, LOOPBACK});
@@ -169,8 +170,8 @@ class UpstreamTest {
   }
 
   @Test
-  void bothLegsWorkOverIpv6() throws IOException {
-    rig.address = new InetSocketAddress(InetAddress.getByName("::1"), 0);
+  void bothLegsWorkOverIpv6() {
+    rig.address = new InetSocketAddress(NetUtil.LOCALHOST6, 0);
     rig.server.close();
     rig.server = new ScriptedServer(Version.HTTP2, rig.address);
     rig.endpoint = new Endpoint(rig.server.url(), null, null, false);
