@@ -11,13 +11,13 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import usher.admission.FlowControl;
 import usher.metrics.Metrics;
+import usher.watch.WatchKey;
 
 /** What the admin port answers, and to whom. */
 public final class Routes {
   private static final String BEARER = "Bearer ";
 
-  private record WatchCount(
-      String apiGroup, String resource, String namespace, String name, int count) {}
+  record WatchCount(String apiGroup, String resource, String namespace, String name, int count) {}
 
   private final byte[] token;
 
@@ -70,7 +70,10 @@ public final class Routes {
     if (byMethod == null) {
       return Answer.error(
           404,
-          "no such route; this is usher's admin port, with " + String.join(", ", byPath.keySet()));
+          "no such route; this is usher's admin port, with "
+              + String.join(
+                  ", ",
+                  byPath.keySet().stream().filter(known -> !known.startsWith("/page/")).toList()));
     }
     var route = byMethod.get(method);
     if (route == null) {
@@ -87,17 +90,19 @@ public final class Routes {
   }
 
   private static Answer watches(FlowControl flowControl) {
-    List<WatchCount> items =
-        flowControl.watches().counts().entrySet().stream()
-            .map(
-                count ->
-                    new WatchCount(
-                        count.getKey().apiGroup(),
-                        count.getKey().resource(),
-                        count.getKey().namespace(),
-                        count.getKey().name(),
-                        count.getValue()))
-            .toList();
-    return Answer.json(200, Map.of("items", items));
+    return Answer.json(200, Map.of("items", watchCounts(flowControl.watches().counts())));
+  }
+
+  static List<WatchCount> watchCounts(Map<WatchKey, Integer> counts) {
+    return counts.entrySet().stream()
+        .map(
+            count ->
+                new WatchCount(
+                    count.getKey().apiGroup(),
+                    count.getKey().resource(),
+                    count.getKey().namespace(),
+                    count.getKey().name(),
+                    count.getValue()))
+        .toList();
   }
 }

@@ -34,6 +34,7 @@ import usher.files.BadInputException;
     subcommands = {
       ServeCommand.class,
       KubeconfigCommand.class,
+      TopCommand.class,
       ExplainCommand.class,
       DemoCommand.class,
       LoadtestCommand.class

@@ -14,8 +14,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import usher.accesslog.AccessLog;
 import usher.admin.AdminServer;
 import usher.admin.Routes;
+import usher.admin.StatusRoutes;
 import usher.admission.FlowControl;
 import usher.capacity.ProbeSender;
 import usher.cluster.ClusterPolicy;
@@ -28,9 +30,11 @@ import usher.config.Settings;
 import usher.config.StateDir;
 import usher.files.BadInputException;
 import usher.files.Poller;
+import usher.flows.Flows;
 import usher.metrics.Metrics;
 import usher.policy.Policy;
 import usher.relay.Limits;
+import usher.relay.Observers;
 import usher.relay.Relay;
 import usher.relay.RelayOptions;
 import usher.time.SystemClock;
@@ -83,11 +87,20 @@ final class Server implements AutoCloseable {
     StateDir state = inputs.state();
     String adminToken = state.adminToken();
 
+    // Closed after the relay, which reports the requests that it ends.
+    AccessLog accessLog =
+        settings.accessLog() == null ? null : own(AccessLog.open(settings.accessLog()));
     SystemClock clock = own(new SystemClock());
     EventLoops loops = own(new EventLoops(Runtime.getRuntime().availableProcessors()));
     upstream = own(new Upstream(loops, inputs.access(), inputs.frontProxy()));
     Metrics metrics = new Metrics();
     FlowControl flowControl = flowControl(clock, metrics, upstream.apiClient());
+    Flows flows = new Flows(flowControl, clock);
+    Observers observers = new Observers(flows::refusedElsewhere, accessLog);
+    metrics.counter(
+        "usher_access_log_dropped_lines_total",
+        "Lines that the access log had no room for, or could not write.",
+        () -> accessLog == null ? 0 : accessLog.dropped());
 
     FactCache cache = new FactCache(state, inputs.access());
     ClusterTrust trust =
@@ -103,15 +116,23 @@ final class Server implements AutoCloseable {
 
     Settings.Listen listen = settings.listen();
     Routes routes = new Routes(adminToken, ready::get, metrics, flowControl);
+    String endpoint = inputs.access().endpoint().toString();
+    StatusRoutes.addTo(
+        routes, clock, flowControl, flows, new StatusRoutes.Server(endpoint, upstream::available));
     AdminServer admin =
         own(bind("admin.address", settings.admin(), at -> new AdminServer(at, routes)));
     Binder<Relay> listener =
         at ->
             Relay.start(
                 new RelayOptions(
-                    at, inputs.certificate(), trust, listen.proxyProtocolFrom(), Limits.DEFAULT),
+                    at,
+                    inputs.certificate(),
+                    trust,
+                    listen.proxyProtocolFrom(),
+                    Limits.DEFAULT,
+                    observers),
                 upstream,
-                flowControl,
+                flows,
                 clock);
     relay = own(bind("listen.address", listen.address(), listener));
     listening.complete(true);
@@ -121,7 +142,7 @@ final class Server implements AutoCloseable {
         new RunningUsher(
             listen.address().withPort(relay.address().getPort()),
             settings.admin().withPort(admin.address().getPort()),
-            inputs.access().endpoint().toString(),
+            endpoint,
             listen.tls() == null ? null : listen.tls().certificate());
 
     Fact.readOnce(facts);

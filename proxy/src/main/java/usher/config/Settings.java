@@ -17,6 +17,7 @@ public record Settings(
     Upstream upstream,
     @Nullable PemFiles frontProxy,
     FlowControl flowControl,
+    @Nullable Path accessLog,
     Shutdown shutdown) {
   public static final Address DEFAULT_LISTEN = new Address("127.0.0.1", 8443);
   public static final Address DEFAULT_ADMIN = new Address("127.0.0.1", 8444);

@@ -48,7 +48,15 @@ public final class SettingsReader {
   }
 
   private Settings settings(Node root) throws BadInputException {
-    root.withKeys("listen", "admin", "stateDir", "upstream", "identity", "flowControl", "shutdown");
+    root.withKeys(
+        "listen",
+        "admin",
+        "stateDir",
+        "upstream",
+        "identity",
+        "flowControl",
+        "accessLog",
+        "shutdown");
     Node admin = root.get("admin").withKeys("address");
     Node shutdown = root.get("shutdown").withKeys("delay", "grace");
     return new Settings(
@@ -58,6 +66,7 @@ public final class SettingsReader {
         upstream(root.get("upstream")),
         pemFiles(root.get("identity").withKeys("frontProxy").get("frontProxy")),
         flowControl(root.get("flowControl")),
+        path(root.get("accessLog")),
         new Settings.Shutdown(
             duration(shutdown.get("delay"), DEFAULT_DELAY),
             duration(shutdown.get("grace"), DEFAULT_GRACE)));

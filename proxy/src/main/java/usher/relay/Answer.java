@@ -10,6 +10,7 @@ import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 import usher.admission.Admission;
@@ -23,6 +24,8 @@ final class Answer {
   private static final AsciiString PRIORITY_LEVEL = AsciiString.cached("x-usher-priority-level");
   private static final AsciiString SERVER_TIMING = AsciiString.cached("server-timing");
   private static final AsciiString NO_WAIT = AsciiString.cached("usher-queue;dur=0");
+  private static final long LONG_WAIT_NANOS = 2_000_000_000L;
+  private static final Pattern NOT_PLAIN = Pattern.compile("[^ -~]|[\"\\\\]");
   private static final DateTimeFormatter HTTP_DATE =
       DateTimeFormatter.ofPattern("EEE, dd MMM yyyy HH:mm:ss 'GMT'", Locale.ROOT);
 
@@ -54,6 +57,22 @@ final class Answer {
     response.add(
         SERVER_TIMING,
         tenths <= 0 ? NO_WAIT : "usher-queue;dur=" + tenths / 10 + "." + tenths % 10);
+    if (admission.waitedNanos() > LONG_WAIT_NANOS) {
+      response.add(HttpHeaderNames.WARNING, warning(admission));
+    }
+  }
+
+  /** kubectl prints the text of a warning with this code, and drops one that is not well quoted. */
+  private static String warning(Admission admission) {
+    String rule = admission.override().isEmpty() ? "" : ", under override " + admission.override();
+    String text =
+        String.format(
+            Locale.ROOT,
+            "usher held this request for %.1f s at priority level %s%s",
+            admission.waitedNanos() / 1e9,
+            admission.priorityLevel(),
+            rule);
+    return "299 - \"" + NOT_PLAIN.matcher(text).replaceAll("?") + "\"";
   }
 
   Http2Headers headers() {

@@ -50,6 +50,7 @@ final class Exchange implements StreamListener {
   private final Shared shared;
   private final ClientConnection connection;
   private final Session session;
+  private final Trace trace;
 
   private Stage stage = Stage.IDENTIFYING;
   private @Nullable RequestHead head;
@@ -70,6 +71,7 @@ final class Exchange implements StreamListener {
     this.connection = connection;
     this.session = session;
     this.client = client;
+    this.trace = new Trace(shared.observers);
     this.body = new RequestBody(shared.held);
     this.arrivedAt = shared.clock.nanos();
     this.progressedAt = arrivedAt;
@@ -91,6 +93,7 @@ final class Exchange implements StreamListener {
       return;
     }
     head = request;
+    trace.asked(request);
     if (shared.upstream.isMarked(headers)) {
       Answer loopFound = new Answer(508, "usher is its own upstream: this request came back to it");
       loopFound.headers().add(HttpHeaderNames.VIA, shared.upstream.mark());
@@ -100,6 +103,11 @@ final class Exchange implements StreamListener {
     } else if (!withinLimit) {
       refuse(Reason.MEMORY, "the limit on open requests");
     } else if (!shared.upstream.available()) {
+      // Operators still want to see who is asking, as far as that is known without waiting.
+      if (shared.identities.identify(session, headers, false).getNow(null)
+          instanceof Verdict.Caller known) {
+        trace.identified(known.user());
+      }
       refuse(Reason.NO_UPSTREAM, "");
     } else if (!body.begin(request, end)) {
       refuse(Reason.MEMORY, "");
@@ -148,6 +156,8 @@ final class Exchange implements StreamListener {
         forwarding.clientClosed();
       }
       letGo();
+      long bytes = forwarding == null ? 0 : forwarding.responseBytes();
+      trace.ended(connection.address(), admission, bytes, shared.clock.nanos() - arrivedAt);
       connection.exchangeEnded();
       loop.ended(this);
     }
@@ -198,6 +208,7 @@ final class Exchange implements StreamListener {
   void answer(Answer answer) {
     if (stage != Stage.ANSWERED) {
       describe(answer.headers());
+      trace.answered(answer.headers(), false);
       letGo();
       answer.sendTo(client, headOnly);
     }
@@ -210,6 +221,7 @@ final class Exchange implements StreamListener {
       shared.upstream.unauthorized(caller.presentation());
     }
     describe(response);
+    trace.answered(response, true);
     head = null;
     caller = null;
     body.release();
@@ -251,6 +263,7 @@ final class Exchange implements StreamListener {
       refuse(postponed.refusal());
     } else {
       caller = (Verdict.Caller) verdict;
+      trace.identified(caller.user());
       if (head.info().verb().equals("create")
           && !head.headers().contains(HttpHeaderNames.EXPECT)
           && shared.admitter.needsCreateName(head.info())) {
@@ -329,6 +342,7 @@ final class Exchange implements StreamListener {
   private void refuse(Refusal refusal) {
     if (stage != Stage.ANSWERED) {
       shared.count(refusal);
+      trace.refused(refusal, head, stage == Stage.QUEUED || stage == Stage.FORWARDED);
       answer(Answer.of(refusal));
     }
   }

@@ -214,6 +214,10 @@ final class Forwarding implements StreamRequest, StreamListener {
     return response != null;
   }
 
+  long responseBytes() {
+    return response == null ? 0 : response.received();
+  }
+
   boolean isWatch() {
     return response != null && response.isWatch();
   }

@@ -76,7 +76,7 @@ public final class Relay implements AutoCloseable {
             () -> upstream.access().credentials().certificate(),
             upstream.frontProxy());
     Identities identities = new Identities(trust, upstream.reviewer(), clock, calendar);
-    return new Relay(options, new Shared(options.limits(), upstream, admitter, identities, clock));
+    return new Relay(options, new Shared(options, upstream, admitter, identities, clock));
   }
 
   public InetSocketAddress address() {

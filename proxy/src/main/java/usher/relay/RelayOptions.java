@@ -16,4 +16,15 @@ public record RelayOptions(
     Supplier<CertifiedKey> certificate,
     Supplier<ClusterAuthentication> authentication,
     List<IpNetwork> proxyProtocolFrom,
-    Limits limits) {}
+    Limits limits,
+    Observers observers) {
+
+  public RelayOptions(
+      InetSocketAddress address,
+      Supplier<CertifiedKey> certificate,
+      Supplier<ClusterAuthentication> authentication,
+      List<IpNetwork> proxyProtocolFrom,
+      Limits limits) {
+    this(address, certificate, authentication, proxyProtocolFrom, limits, Observers.NONE);
+  }
+}

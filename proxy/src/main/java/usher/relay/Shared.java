@@ -21,6 +21,7 @@ final class Shared {
   private static final int LONGEST_RETRY_SECONDS = 15;
 
   final Limits limits;
+  final Observers observers;
   final Upstream upstream;
   final Admitter admitter;
   final Identities identities;
@@ -41,8 +42,14 @@ final class Shared {
   private final AtomicInteger crowd = new AtomicInteger();
   private volatile long crowdSince;
 
-  Shared(Limits limits, Upstream upstream, Admitter admitter, Identities identities, Clock clock) {
-    this.limits = limits;
+  Shared(
+      RelayOptions options,
+      Upstream upstream,
+      Admitter admitter,
+      Identities identities,
+      Clock clock) {
+    this.limits = options.limits();
+    this.observers = options.observers();
     this.upstream = upstream;
     this.admitter = admitter;
     this.identities = identities;

@@ -10,6 +10,9 @@ public record User(String name, String uid, List<String> groups, Map<String, Lis
   public static final String CREDENTIAL_ID = "authentication.kubernetes.io/credential-id";
   public static final User ANONYMOUS = of("system:anonymous", UNAUTHENTICATED);
 
+  /** Stands in, in statistics only, for a caller that was refused before it was known. */
+  public static final User UNIDENTIFIED = of("usher:unidentified");
+
   public User {
     groups = List.copyOf(groups);
     extra = Map.copyOf(extra);

@@ -1,7 +1,9 @@
 package usher.watch;
 
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import usher.request.RequestInfo;
 
@@ -74,6 +76,25 @@ public final class WatchTracker {
   /** The counted watches, in key order. */
   public Map<WatchKey, Integer> counts() {
     return new TreeMap<>(watches);
+  }
+
+  /** The keys with the most watches, the most first. It copies no more than it returns. */
+  public Map<WatchKey, Integer> mostWatched(int limit) {
+    TreeSet<Map.Entry<WatchKey, Integer>> most =
+        new TreeSet<>(
+            Map.Entry.<WatchKey, Integer>comparingByValue()
+                .reversed()
+                .thenComparing(Map.Entry.comparingByKey()));
+    watches.forEach(
+        (key, count) -> {
+          most.add(Map.entry(key, count));
+          if (most.size() > limit) {
+            most.pollLast();
+          }
+        });
+    Map<WatchKey, Integer> inOrder = new LinkedHashMap<>();
+    most.forEach(entry -> inOrder.put(entry.getKey(), entry.getValue()));
+    return inOrder;
   }
 
   /** Watches that the server has accepted, by group and resource: so only resources that exist. */

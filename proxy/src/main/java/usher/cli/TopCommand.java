@@ -1,0 +1,85 @@
+package usher.cli;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.json.JsonWriteFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import usher.admin.AdminClient;
+
+@Command(
+    name = "top",
+    header = "Show who is loading the API server, the costliest first.",
+    description = "It refreshes in a terminal until Ctrl-C, and prints once when piped.",
+    footer = {"", "Examples:", "  usher top", "  usher top | head -5", "  usher top -o json"})
+final class TopCommand extends Subcommand {
+  private static final Duration REFRESH = Duration.ofSeconds(1);
+
+  enum Format {
+    TEXT,
+    JSON
+  }
+
+  @Mixin private AdminOption admin = new AdminOption();
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FORMAT",
+      description = "text (the default), or json, which prints once.")
+  private Format format = Format.TEXT;
+
+  @Override
+  void run() throws IOException, InterruptedException {
+    AdminClient client = admin.client(environment());
+    if (format == Format.JSON) {
+      // Escaped, since JSON may otherwise hold characters that steer a terminal.
+      print(
+          JsonMapper.shared()
+                  .writer()
+                  .with(JsonWriteFeature.ESCAPE_NON_ASCII)
+                  .writeValueAsString(read(client, "/v1/flows"))
+              + "\n");
+    } else if (Screen.isAttached(environment())) {
+      follow(client);
+    } else {
+      print(
+          String.join(
+                  "\n", new TopTable(read(client, "/v1/status"), read(client, "/v1/flows")).whole())
+              + "\n");
+    }
+  }
+
+  /** Only the first reading must succeed: usher may well be restarted during an incident. */
+  private void follow(AdminClient client) throws IOException, InterruptedException {
+    List<String> lines = fitted(client);
+    print(Screen.CLEAR);
+    while (true) {
+      print(Screen.frame(lines));
+      Thread.sleep(REFRESH.toMillis());
+      try {
+        lines = fitted(admin.client(environment()));
+      } catch (IOException e) {
+        lines = List.of(Logging.printable("usher: " + e.getMessage()), "Trying again.");
+      }
+    }
+  }
+
+  private static List<String> fitted(AdminClient client) throws IOException, InterruptedException {
+    return new TopTable(read(client, "/v1/status"), read(client, "/v1/flows"))
+        .fitted(Screen.size());
+  }
+
+  private static JsonNode read(AdminClient client, String route) throws IOException {
+    try {
+      return JsonMapper.shared().readTree(client.get(route));
+    } catch (JacksonException e) {
+      throw new IOException(
+          "the answer to " + route + " is not JSON; is this usher's admin port?", e);
+    }
+  }
+}

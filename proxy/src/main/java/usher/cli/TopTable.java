@@ -1,0 +1,180 @@
+package usher.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
+
+/** The lines of {@code usher top}. Clients' text is escaped, so it cannot steer the terminal. */
+final class TopTable {
+  private static final int WIDE_TERMINAL = 150;
+  private static final int SHAPES_SHOWN = 2;
+  private static final String GAP = "  ";
+
+  /** In a terminal, {@code narrow} is the most that a cell takes, and a wide one allows double. */
+  private record Column(String title, boolean number, int narrow, Function<JsonNode, String> cell) {
+    static Column number(String title, Function<JsonNode, String> cell) {
+      return new Column(title, true, 20, cell);
+    }
+  }
+
+  private final JsonNode status;
+  private final List<JsonNode> flows;
+  private final boolean observing;
+
+  TopTable(JsonNode status, JsonNode flows) {
+    this.status = status;
+    this.flows = flows.path("items").valueStream().toList();
+    this.observing = status.path("mode").asString("").equals("observe");
+  }
+
+  /** The table alone, with nothing cut, for a pipe. */
+  List<String> whole() {
+    return table(flows, 1000);
+  }
+
+  /** A summary, and as much of the table as fits above the cursor's line. */
+  List<String> fitted(Screen.Size size) {
+    List<String> lines = new ArrayList<>(summary());
+    int room = Math.max(1, size.rows() - lines.size() - 2);
+    int shown = flows.size() <= room ? flows.size() : Math.max(1, room - 1);
+    lines.addAll(table(flows.subList(0, shown), size.columns() >= WIDE_TERMINAL ? 2 : 1));
+    if (flows.isEmpty()) {
+      lines.add("No requests in the last 10 seconds.");
+    } else if (shown < flows.size()) {
+      lines.add("and " + (flows.size() - shown) + " more");
+    }
+    return lines.stream().map(line -> cut(line, size.columns())).toList();
+  }
+
+  private List<String> summary() {
+    JsonNode history = status.path("history");
+    JsonNode now = history.path(history.size() - 1);
+    JsonNode delay = now.path("serverDelaySeconds");
+    String state =
+        status.path("upstream").asString("")
+            + (status.path("upstreamAvailable").asBoolean(true) ? "" : " is NOT ANSWERING")
+            + (observing ? ", observing: queued and wait are what enforcing would give" : "");
+    String load =
+        String.format(
+            Locale.ROOT,
+            "%s requests/s, %d of %d seats in use, %d queued%s",
+            rate(
+                flows.stream()
+                    .mapToDouble(flow -> flow.path("requestsPerSecond").asDouble(0))
+                    .sum()),
+            now.path("executingSeats").asInt(0),
+            now.path("limitSeats").asInt(0),
+            now.path("queued").asInt(0),
+            delay.isNumber() ? ", server delay " + duration(delay.asDouble()) : "");
+    return List.of(Logging.printable(state), load, "");
+  }
+
+  private List<Column> columns() {
+    List<Column> columns = new ArrayList<>();
+    columns.add(new Column("USER", false, 28, TopTable::user));
+    columns.add(new Column("AGENT", false, 12, flow -> text(flow, "userAgent")));
+    columns.add(
+        Column.number(
+            "SHARE", flow -> String.format(Locale.ROOT, "%.1f%%", 100 * number(flow, "share"))));
+    columns.add(Column.number("REQ/S", flow -> rate(number(flow, "requestsPerSecond"))));
+    columns.add(Column.number("BYTES/S", flow -> bytes(number(flow, "bytesPerSecond"))));
+    columns.add(Column.number("QUEUED", flow -> text(flow, "queued")));
+    columns.add(Column.number("WAIT", flow -> duration(number(flow, "meanWaitSeconds"))));
+    columns.add(Column.number("REFUSED/S", flow -> rate(number(flow, "refusedPerSecond"))));
+    if (observing) {
+      columns.add(
+          Column.number("WOULD-REFUSE/S", flow -> rate(number(flow, "wouldRefusePerSecond"))));
+    }
+    columns.add(Column.number("WATCHES", flow -> text(flow, "openWatches")));
+    columns.add(new Column("LEVEL", false, 16, flow -> text(flow, "priorityLevel")));
+    columns.add(new Column("COSTLIEST", false, 200, TopTable::shapes));
+    return columns;
+  }
+
+  private List<String> table(List<JsonNode> rows, int widening) {
+    List<StringBuilder> lines = new ArrayList<>();
+    for (int i = 0; i <= rows.size(); i++) {
+      lines.add(new StringBuilder());
+    }
+    for (Column column : columns()) {
+      List<String> cells = new ArrayList<>(List.of(column.title()));
+      for (JsonNode row : rows) {
+        cells.add(
+            cutMiddle(Logging.printable(column.cell().apply(row)), column.narrow() * widening));
+      }
+      // One long name should not push every other row's numbers out of sight.
+      int width =
+          cells.stream().mapToInt(String::length).filter(length -> length <= 80).max().orElse(0);
+      for (int i = 0; i < cells.size(); i++) {
+        String cell = cells.get(i);
+        String padding = " ".repeat(Math.max(0, width - cell.length()));
+        lines.get(i).append(column.number() ? padding + cell : cell + padding).append(GAP);
+      }
+    }
+    return lines.stream().map(line -> line.toString().stripTrailing()).toList();
+  }
+
+  private static String user(JsonNode flow) {
+    int users = flow.path("users").asInt(1);
+    boolean more = flow.path("moreUsers").asBoolean(false);
+    String count = users == 0 || (users == 1 && !more) ? "" : " (" + users + (more ? "+)" : ")");
+    return text(flow, "user") + count;
+  }
+
+  private static String shapes(JsonNode flow) {
+    List<String> shapes =
+        flow.path("shapes")
+            .valueStream()
+            .limit(SHAPES_SHOWN)
+            .map(shape -> text(shape, "summary"))
+            .toList();
+    return shapes.isEmpty() ? "-" : String.join("; ", shapes);
+  }
+
+  private static String text(JsonNode flow, String field) {
+    String text = flow.path(field).asString("");
+    return text.isBlank() ? "-" : text;
+  }
+
+  private static double number(JsonNode flow, String field) {
+    return flow.path(field).asDouble(0);
+  }
+
+  private static String rate(double perSecond) {
+    return String.format(
+        Locale.ROOT, perSecond == 0 || perSecond >= 100 ? "%.0f" : "%.1f", perSecond);
+  }
+
+  private static String bytes(double bytes) {
+    int unit = 0;
+    double scaled = bytes;
+    for (; scaled >= 999.5 && unit < 3; unit++) {
+      scaled /= 1000;
+    }
+    return String.format(
+        Locale.ROOT,
+        unit == 0 || scaled >= 10 ? "%.0f%s" : "%.1f%s",
+        scaled,
+        List.of("B", "kB", "MB", "GB").get(unit));
+  }
+
+  private static String duration(double seconds) {
+    return seconds < 0.9995
+        ? Math.round(seconds * 1000) + "ms"
+        : String.format(Locale.ROOT, "%.1fs", seconds);
+  }
+
+  private static String cut(String text, int length) {
+    return text.length() <= length ? text : text.substring(0, length);
+  }
+
+  /** Names of service accounts differ at their ends. */
+  private static String cutMiddle(String text, int length) {
+    int head = length / 4;
+    return text.length() <= length
+        ? text
+        : text.substring(0, head) + "…" + text.substring(text.length() - (length - head - 1));
+  }
+}

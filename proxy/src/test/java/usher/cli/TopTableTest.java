@@ -1,0 +1,49 @@
+package usher.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.json.JsonMapper;
+
+class TopTableTest {
+  private static final String FLEET =
+      """
+      {"user": "system:serviceaccount:*:a-rather-long-log-agent", "users": 512, "moreUsers": true,
+       "userAgent": "vector", "priorityLevel": "workload-low", "share": 0.9312,
+       "requestsPerSecond": 140.2, "bytesPerSecond": 5250000, "queued": 7, "meanWaitSeconds": 2.34,
+       "refusedPerSecond": 0, "wouldRefusePerSecond": 1.5, "openWatches": 3,
+       "shapes": [{"summary": "list pods, unpaged"}]}""";
+
+  private static TopTable table(String mode, int rows) {
+    return new TopTable(
+        JsonMapper.shared()
+            .readTree(
+                "{\"upstream\": \"https://a\", \"upstreamAvailable\": false, \"mode\": \""
+                    + mode
+                    + "\"}"),
+        JsonMapper.shared().readTree("{\"items\": " + Collections.nCopies(rows, FLEET) + "}"));
+  }
+
+  @Test
+  void aPipeGetsEverything() {
+    assertThat(table("observe", 1).whole())
+        .map(line -> line.replaceAll("  +", "|"))
+        .containsExactly(
+            "USER|AGENT|SHARE|REQ/S|BYTES/S|QUEUED|WAIT|REFUSED/S|WOULD-REFUSE/S|WATCHES|LEVEL|COSTLIEST",
+            "system:serviceaccount:*:a-rather-long-log-agent (512+)|vector|93.1%|140|5.3MB|7|2.3s|0|1.5|3|workload-low|list pods, unpaged");
+  }
+
+  @Test
+  void aTerminalGetsWhatFits() {
+    List<String> lines = table("enforce", 100).fitted(new Screen.Size(10, 80));
+
+    assertThat(lines)
+        .hasSize(9)
+        .allMatch(line -> line.length() <= 80)
+        .startsWith("https://a is NOT ANSWERING")
+        .endsWith("and 96 more");
+    assertThat(lines.get(4)).startsWith("system:…ong-log-agent (512+)  vector  93.1%");
+  }
+}
