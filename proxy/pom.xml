@@ -15,7 +15,7 @@
     <prometheus.version>0.16.0</prometheus.version>
     <!-- Netty returns a future from every write; failures reach the pipeline instead. -->
     <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF</errorprone>
-    <test.jvm>-Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.targetRecords=0 -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</test.jvm>
+    <test.jvm>-Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.targetRecords=0 -XX:+UseSerialGC -Xms1g -Xmx2g</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -272,7 +272,8 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <argLine>${test.jvm}</argLine>
+          <!-- These tests share the cores with a control plane, and gain nothing from the second compiler. -->
+          <argLine>${test.jvm} -XX:TieredStopAtLevel=1</argLine>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <systemPropertyVariables>
             <usher.jar>${project.build.directory}/usher.jar</usher.jar>

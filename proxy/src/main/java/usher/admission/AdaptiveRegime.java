@@ -5,6 +5,7 @@ import java.util.random.RandomGenerator;
 import usher.capacity.Capacity;
 import usher.capacity.ProbeSender;
 import usher.capacity.ServerDelay;
+import usher.capacity.Turn;
 import usher.cost.Cost;
 import usher.cost.LearnedPrices;
 import usher.cost.Observation;
@@ -192,14 +193,25 @@ final class AdaptiveRegime implements Regime {
     @Override
     public void learn(Observation seen) {
       prices.learn(item, seen);
+if (job.lane() == LaneName.COSTLY) {
+  capacity.ended(turn(seen));
+}
       sampleDelay(item.request(), seen);
       if (item.request().isList() && seen.succeeded() && seen.whole()) {
         vital.listed(arrival, clock.nanos());
       }
     }
 
-    @Override
-    public void unread(boolean isUnread) {
+    private Turn turn(Observation seen) {
+  RequestInfo request = item.request();
+  // A watch's client may leave once it has the initial events, and that is still a fair sample.
+  boolean sent = seen.whole() || (request.isWatch() && seen.bytes() > SMALL_RESPONSE_BYTES);
+  boolean comparable = (request.isList() || request.isWatch()) && seen.succeeded() && sent && !seen.heldBack();
+  return new Turn(LearnedPrices.kindOf(item), comparable, seen.bytes(), seen.nanos(), cost().width(), scheduler.meanSeatsDuring(job));
+}
+
+@Override
+public void unread(boolean isUnread) {
       scheduler.setUnread(job, isUnread);
     }
   }

@@ -18,7 +18,7 @@ public final class Capacity {
   public static final double COSTLY_FLOOR_SEATS = CORE_SEATS / 4.0;
 
   /** Two of the Go scheduler's time slices: every core is busy, and next to nothing waits. */
-  private static final double TARGET_NANOS = Double.parseDouble(System.getProperty("t", "20e6"));
+  private static final double TARGET_NANOS = 20_000_000;
 
   /** A long path has jitter of its own. */
   private static final double TARGET_PER_ROUND_TRIP = 0.15;
@@ -35,6 +35,7 @@ public final class Capacity {
   private final OutsideLoad outside = new OutsideLoad();
   private final SeatLimit cheap = new SeatLimit(CHEAP_FLOOR_SEATS, 4 * CORE_SEATS);
   private final SeatLimit costly = new SeatLimit(COSTLY_FLOOR_SEATS, 2 * CORE_SEATS);
+private final Knee knee;
   private long delayNanos;
   private double cheapWork;
   private double costlyWork;
@@ -46,6 +47,7 @@ public final class Capacity {
   public Capacity(Clock clock, ServerDelay delay) {
     this.clock = clock;
     this.delay = delay;
+this.knee = new Knee(clock.nanos());
   }
 
   public double cheapSeats() {
@@ -53,7 +55,11 @@ public final class Capacity {
   }
 
   public double costlySeats() {
-    return costly.seats();
+    return Math.min(costly.seats(), knee.seats());
+  }
+
+  public void ended(Turn turn) {
+    knee.ended(turn, delay.roundTripNanos(), clock.nanos());
   }
 
   /** The server's delay at the last step. */
@@ -100,6 +106,7 @@ public final class Capacity {
       outside.endTest();
       cheap.grow(Math.min(STEEPEST_RISE, factor), cheapLoad);
       costly.grow(Math.min(STEEPEST_RISE, factor), costlyLoad);
+knee.allowForHanging(costlyLoad, clock.nanos());
     } else {
       cut(Math.max(DEEPEST_CUT, factor), cheapLoad, costlyLoad);
     }

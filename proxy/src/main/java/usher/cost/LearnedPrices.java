@@ -75,7 +75,12 @@ public final class LearnedPrices {
     return figures == null ? Price.SMALLEST : priceOf(figures.bytes(), 0, 1, 0, true);
   }
 
-  /** The watches that one event of this request would reach. */
+  /** The same for lists or watches that take about as long for a response of the same size. */
+public static long kindOf(Item item) {
+  return Fingerprint.add(Shape.family(item.request()), item.accept());
+}
+
+/** The watches that one event of this request would reach. */
   public int wokenBy(Item item) {
     RequestInfo request = item.request();
     if (!request.isWrite() || request.storesNothing()) {

@@ -33,6 +33,7 @@ final class ModelServer {
   long eventNanos = 50_000;
   int refuseAbove = Integer.MAX_VALUE;
   boolean pingAllowed = true;
+boolean probesSlipPast;
 
   int inFlight;
   int refusals;
@@ -87,7 +88,11 @@ final class ModelServer {
   ProbeSender probes() {
     return (target, answer) -> {
       int status = target.equals("/livez/ping") && !pingAllowed ? 403 : 200;
-      pass(new Work(MS / 10, 0, target.startsWith("/api/"), 0, 0), () -> answer.accept(status));
+      if (probesSlipPast) {
+  clock.schedule(roundTrip, () -> answer.accept(status));
+} else {
+  pass(new Work(MS / 10, 0, target.startsWith("/api/"), 0, 0), () -> answer.accept(status));
+}
     };
   }
 

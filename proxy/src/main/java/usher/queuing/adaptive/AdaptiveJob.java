@@ -26,6 +26,7 @@ public final class AdaptiveJob {
   FairOrder.@Nullable Charge charge;
 
   long startedAt;
+double laneServiceAtStart;
   boolean unread;
 
   AdaptiveJob(

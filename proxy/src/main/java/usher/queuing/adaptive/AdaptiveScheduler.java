@@ -94,7 +94,7 @@ public final class AdaptiveScheduler {
     } else if (bounds.admitsToQueue(job, lane, now)) {
       lane.add(job);
       job.applicant.queued(part.waiting.waitingOf(job.owner));
-      dispatch();
+      dispatch(lane);
     }
   }
 
@@ -118,7 +118,14 @@ public final class AdaptiveScheduler {
     job.level.serverRefused();
   }
 
-  /** Ends a started job, whose seats stay taken for {@code afterNanos} more. */
+  /** The mean of its lane's seats in use since a job started. */
+public double meanSeatsDuring(AdaptiveJob job) {
+  Lane lane = laneOf(job);
+  lane.catchUp(clock.nanos());
+  return lane.meanSeatsDuring(job);
+}
+
+/** Ends a started job, whose seats stay taken for {@code afterNanos} more. */
   public void finish(AdaptiveJob job, long afterNanos) {
     job.level.executing--;
     if (afterNanos == 0) {
@@ -188,24 +195,18 @@ public final class AdaptiveScheduler {
       job.level.in(lane.name).charge(correction);
     }
     job.applicant.released();
-    dispatch();
+    dispatch(lane);
   }
 
-  private void dispatch() {
-    boolean backlog = false;
-    for (Lane lane : lanes) {
-      if (lane.waiting() > 0) {
-        dispatch(lane, clock.nanos());
-        backlog = true;
-      }
+  private void dispatch(Lane lane) {
+    if (lane.waiting() == 0) {
+      return;
     }
-    if (backlog && !polling) {
+    if (!polling) {
       polling = true;
       clock.schedule(POLL_NANOS, this::poll);
     }
-  }
-
-  private void dispatch(Lane lane, long now) {
+    long now = clock.nanos();
     lane.catchUp(now);
     for (AdaptiveJob job = lane.next(); job != null; job = lane.next()) {
       job.reprice();
@@ -226,7 +227,7 @@ public final class AdaptiveScheduler {
 
   private void poll() {
     polling = false;
-    dispatch();
+    lanes.forEach(this::dispatch);
   }
 
   private void step() {
@@ -244,6 +245,5 @@ public final class AdaptiveScheduler {
             level ->
                 !configured.contains(level.config.name())
                     && level.seatsInUse() + level.waiting() == 0);
-    dispatch();
   }
 }

@@ -38,7 +38,8 @@ final class Lane {
   private long bytesInFlight;
   private double debt;
   private double paceAllowance;
-  private long updatedAt;
+  private double service;
+private long updatedAt;
 
   private int peakSeats;
   private boolean full;
@@ -72,7 +73,8 @@ final class Lane {
   void catchUp(long now) {
     double seconds = (now - updatedAt) / 1e9;
     updatedAt = now;
-    double available = available();
+service += seatsInUse() * seconds;
+double available = available();
     debt =
         Math.max(
             0,
@@ -94,7 +96,14 @@ final class Lane {
         || (paceAllowance > 0 && limitedSeats < MOST_SEATS_AT_GUARANTEED_PACE);
   }
 
-  void occupy(AdaptiveJob job) {
+  /** The mean of the seats in use since a job started, and at least its own. */
+double meanSeatsDuring(AdaptiveJob job) {
+  double seconds = Math.max(1, updatedAt - job.startedAt) / 1e9;
+  return Math.max(job.width(), (service - job.laneServiceAtStart) / seconds);
+}
+
+void occupy(AdaptiveJob job) {
+job.laneServiceAtStart = service;
     count(job, 1);
     peakSeats = Math.max(peakSeats, seatsInUse());
     workNanos += job.price().workNanos();

@@ -1,0 +1,132 @@
+package usher.capacity;
+
+import static usher.cost.Price.CORE_SEATS;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import usher.request.Fingerprint;
+
+/**
+ * Finds the number of costly seats beyond which more only make each request slower.
+ *
+ * <p>Probes cannot show this: the server lets a small request slip past lists that queue for etcd or
+ * a core, so a ping takes about as long beside 60 of them as beside 3, while memory and the slowest
+ * requests grow tenfold. The lists' own times do show it. If they take {@code stretch} times their
+ * best with {@code seats} in use, then {@code seats / stretch} would do the same work.
+ *
+ * <p>A best time that was taken under load would hide the stretch. So now and then the seats dip to a
+ * quarter for a few rounds, and the best times are taken afresh.
+ */
+final class Knee {
+  private static final double TARGET_STRETCH = 1.5;
+
+  /** Added to both times of a ratio, so that jitter does not stretch a short request. */
+  private static final double SLACK_NANOS = 10_000_000;
+
+  /** Below this, a response's time does not depend on its size. */
+  private static final double LEAST_BYTES = 100_000;
+
+  private static final double NEWEST_WEIGHT = 0.3;
+  private static final long FRESH_NANOS = 2_000_000_000L;
+
+  /** Requests that hang, as on a broken aggregated API, make room for another this often. */
+  private static final long HANGING_NANOS = 300_000_000;
+
+  private static final double DIP_PART = 0.25;
+private static final double DIP_ROUNDS = 4;
+private static final double FIRST_ROUNDS_BETWEEN_DIPS = 4;
+private static final double MOST_ROUNDS_BETWEEN_DIPS = 128;
+
+private final Cache<Long, Pace> paces = Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
+  private double seats = CORE_SEATS;
+  private double stretch = 1;
+  private double rounds;
+private double roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
+private long measuredAt;
+  private long movedAt;
+
+  /** Nanoseconds a byte, for responses of one kind and about one size. */
+  private static final class Pace {
+    double recent;
+    double best;
+  }
+
+  Knee(long now) {
+    measuredAt = now;
+    movedAt = now;
+  }
+
+  /** Never less than one core's: a request that runs alone is at its best. */
+  double seats() {
+    return isDipping() ? dipSeats() : seats;
+  }
+
+  void ended(Turn turn, long roundTripNanos, long now) {
+    if (now - measuredAt > FRESH_NANOS + turn.nanos()) {
+      stretch = 1;
+rounds = 0;
+roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
+    }
+    // One round of requests, however many, moves the estimate by one whole step.
+    double weight = Math.min(NEWEST_WEIGHT, turn.width() / turn.laneSeats());
+    double seen = turn.comparable() ? measure(turn, roundTripNanos, now) : stretch;
+    stretch += weight * (seen - stretch);
+    double wanted = turn.laneSeats() * TARGET_STRETCH / seen;
+    // A lane that is little used says nothing against the room that it has.
+    if (wanted > seats || seen > TARGET_STRETCH) {
+      seats = Math.max(CORE_SEATS, seats + weight * (wanted - seats));
+    }
+    movedAt = now;
+  }
+
+  /** To be called while requests wait and the server shows no delay. */
+  void allowForHanging(Load load, long now) {
+    if (!load.full()) {
+      movedAt = now;
+    } else if (now - movedAt >= HANGING_NANOS) {
+      seats = Math.max(seats, load.peakSeats() + CORE_SEATS);
+rounds = 0;
+      movedAt = now;
+    }
+  }
+
+  private boolean isDipping() {
+  return rounds >= roundsBetweenDips;
+}
+
+private double dipSeats() {
+  return Math.max(CORE_SEATS, DIP_PART * seats);
+}
+
+/** Only rounds near the limit call for a dip, and only those within it count towards its end. */
+private void countRound(Turn turn, boolean unloaded) {
+  if (isDipping() == unloaded) {
+    rounds += turn.width() / turn.laneSeats();
+  }
+  if (rounds >= roundsBetweenDips + DIP_ROUNDS) {
+    rounds = 0;
+    roundsBetweenDips = Math.min(MOST_ROUNDS_BETWEEN_DIPS, 2 * roundsBetweenDips);
+  }
+}
+
+private double measure(Turn turn, long roundTripNanos, long now) {
+    double bytes = Math.max(LEAST_BYTES, (double) turn.bytes());
+    double nanosPerByte = (Math.max(0, turn.nanos() - roundTripNanos) + SLACK_NANOS) / bytes;
+    long key = Fingerprint.add(turn.kind(), Math.getExponent(bytes));
+    Pace pace = paces.getIfPresent(key);
+    if (pace == null) {
+      pace = new Pace();
+      pace.recent = nanosPerByte;
+      pace.best = nanosPerByte / Math.max(1, stretch);
+      paces.put(key, pace);
+      return stretch;
+    }
+    pace.recent += NEWEST_WEIGHT * (nanosPerByte - pace.recent);
+    // A request with little company shows what its kind takes now, be that more than it used to.
+boolean unloaded = turn.laneSeats() <= 1.25 * dipSeats();
+countRound(turn, unloaded);
+    pace.best = Math.min(pace.recent, pace.best + (unloaded ? NEWEST_WEIGHT * (nanosPerByte - pace.best) : 0));
+    measuredAt = now;
+    return Math.max(1, nanosPerByte / pace.best);
+  }
+}
