@@ -193,9 +193,9 @@ final class AdaptiveRegime implements Regime {
     @Override
     public void learn(Observation seen) {
       prices.learn(item, seen);
-if (job.lane() == LaneName.COSTLY) {
-  capacity.ended(turn(seen));
-}
+      if (job.lane() == LaneName.COSTLY) {
+        capacity.ended(turn(seen));
+      }
       sampleDelay(item.request(), seen);
       if (item.request().isList() && seen.succeeded() && seen.whole()) {
         vital.listed(arrival, clock.nanos());
@@ -203,15 +203,22 @@ if (job.lane() == LaneName.COSTLY) {
     }
 
     private Turn turn(Observation seen) {
-  RequestInfo request = item.request();
-  // A watch's client may leave once it has the initial events, and that is still a fair sample.
-  boolean sent = seen.whole() || (request.isWatch() && seen.bytes() > SMALL_RESPONSE_BYTES);
-  boolean comparable = (request.isList() || request.isWatch()) && seen.succeeded() && sent && !seen.heldBack();
-  return new Turn(LearnedPrices.kindOf(item), comparable, seen.bytes(), seen.nanos(), cost().width(), scheduler.meanSeatsDuring(job));
-}
+      RequestInfo request = item.request();
+      // A watch's client may leave once it has the initial events, and that is still a fair sample.
+      boolean sent = seen.whole() || (request.isWatch() && seen.bytes() > SMALL_RESPONSE_BYTES);
+      boolean comparable =
+          (request.isList() || request.isWatch()) && seen.succeeded() && sent && !seen.heldBack();
+      return new Turn(
+          LearnedPrices.kindOf(item),
+          comparable,
+          seen.bytes(),
+          seen.nanos(),
+          cost().width(),
+          scheduler.meanSeatsDuring(job));
+    }
 
-@Override
-public void unread(boolean isUnread) {
+    @Override
+    public void unread(boolean isUnread) {
       scheduler.setUnread(job, isUnread);
     }
   }

@@ -35,7 +35,7 @@ public final class Capacity {
   private final OutsideLoad outside = new OutsideLoad();
   private final SeatLimit cheap = new SeatLimit(CHEAP_FLOOR_SEATS, 4 * CORE_SEATS);
   private final SeatLimit costly = new SeatLimit(COSTLY_FLOOR_SEATS, 2 * CORE_SEATS);
-private final Knee knee;
+  private final Knee knee;
   private long delayNanos;
   private double cheapWork;
   private double costlyWork;
@@ -47,7 +47,7 @@ private final Knee knee;
   public Capacity(Clock clock, ServerDelay delay) {
     this.clock = clock;
     this.delay = delay;
-this.knee = new Knee(clock.nanos());
+    this.knee = new Knee(clock.nanos());
   }
 
   public double cheapSeats() {
@@ -106,7 +106,7 @@ this.knee = new Knee(clock.nanos());
       outside.endTest();
       cheap.grow(Math.min(STEEPEST_RISE, factor), cheapLoad);
       costly.grow(Math.min(STEEPEST_RISE, factor), costlyLoad);
-knee.allowForHanging(costlyLoad, clock.nanos());
+      knee.allowForHanging(costlyLoad, clock.nanos());
     } else {
       cut(Math.max(DEEPEST_CUT, factor), cheapLoad, costlyLoad);
     }

@@ -9,13 +9,13 @@ import usher.request.Fingerprint;
 /**
  * Finds the number of costly seats beyond which more only make each request slower.
  *
- * <p>Probes cannot show this: the server lets a small request slip past lists that queue for etcd or
- * a core, so a ping takes about as long beside 60 of them as beside 3, while memory and the slowest
- * requests grow tenfold. The lists' own times do show it. If they take {@code stretch} times their
- * best with {@code seats} in use, then {@code seats / stretch} would do the same work.
+ * <p>Probes cannot show this: the server lets a small request slip past lists that queue for etcd
+ * or a core, so a ping takes about as long beside 60 of them as beside 3, while memory and the
+ * slowest requests grow tenfold. The lists' own times do show it. If they take {@code stretch}
+ * times their best with {@code seats} in use, then {@code seats / stretch} would do the same work.
  *
- * <p>A best time that was taken under load would hide the stretch. So now and then the seats dip to a
- * quarter for a few rounds, and the best times are taken afresh.
+ * <p>A best time that was taken under load would hide the stretch. So now and then the seats dip to
+ * a quarter for a few rounds, and the best times are taken afresh.
  */
 final class Knee {
   private static final double TARGET_STRETCH = 1.5;
@@ -33,16 +33,17 @@ final class Knee {
   private static final long HANGING_NANOS = 300_000_000;
 
   private static final double DIP_PART = 0.25;
-private static final double DIP_ROUNDS = 4;
-private static final double FIRST_ROUNDS_BETWEEN_DIPS = 4;
-private static final double MOST_ROUNDS_BETWEEN_DIPS = 128;
+  private static final double DIP_ROUNDS = 4;
+  private static final double FIRST_ROUNDS_BETWEEN_DIPS = 4;
+  private static final double MOST_ROUNDS_BETWEEN_DIPS = 128;
 
-private final Cache<Long, Pace> paces = Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
+  private final Cache<Long, Pace> paces =
+      Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
   private double seats = CORE_SEATS;
   private double stretch = 1;
   private double rounds;
-private double roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
-private long measuredAt;
+  private double roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
+  private long measuredAt;
   private long movedAt;
 
   /** Nanoseconds a byte, for responses of one kind and about one size. */
@@ -64,8 +65,8 @@ private long measuredAt;
   void ended(Turn turn, long roundTripNanos, long now) {
     if (now - measuredAt > FRESH_NANOS + turn.nanos()) {
       stretch = 1;
-rounds = 0;
-roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
+      rounds = 0;
+      roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
     }
     // One round of requests, however many, moves the estimate by one whole step.
     double weight = Math.min(NEWEST_WEIGHT, turn.width() / turn.laneSeats());
@@ -85,31 +86,31 @@ roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
       movedAt = now;
     } else if (now - movedAt >= HANGING_NANOS) {
       seats = Math.max(seats, load.peakSeats() + CORE_SEATS);
-rounds = 0;
+      rounds = 0;
       movedAt = now;
     }
   }
 
   private boolean isDipping() {
-  return rounds >= roundsBetweenDips;
-}
-
-private double dipSeats() {
-  return Math.max(CORE_SEATS, DIP_PART * seats);
-}
-
-/** Only rounds near the limit call for a dip, and only those within it count towards its end. */
-private void countRound(Turn turn, boolean unloaded) {
-  if (isDipping() == unloaded) {
-    rounds += turn.width() / turn.laneSeats();
+    return rounds >= roundsBetweenDips;
   }
-  if (rounds >= roundsBetweenDips + DIP_ROUNDS) {
-    rounds = 0;
-    roundsBetweenDips = Math.min(MOST_ROUNDS_BETWEEN_DIPS, 2 * roundsBetweenDips);
-  }
-}
 
-private double measure(Turn turn, long roundTripNanos, long now) {
+  private double dipSeats() {
+    return Math.max(CORE_SEATS, DIP_PART * seats);
+  }
+
+  /** Only rounds near the limit call for a dip, and only those within it count towards its end. */
+  private void countRound(Turn turn, boolean unloaded) {
+    if (isDipping() == unloaded) {
+      rounds += turn.width() / turn.laneSeats();
+    }
+    if (rounds >= roundsBetweenDips + DIP_ROUNDS) {
+      rounds = 0;
+      roundsBetweenDips = Math.min(MOST_ROUNDS_BETWEEN_DIPS, 2 * roundsBetweenDips);
+    }
+  }
+
+  private double measure(Turn turn, long roundTripNanos, long now) {
     double bytes = Math.max(LEAST_BYTES, (double) turn.bytes());
     double nanosPerByte = (Math.max(0, turn.nanos() - roundTripNanos) + SLACK_NANOS) / bytes;
     long key = Fingerprint.add(turn.kind(), Math.getExponent(bytes));
@@ -123,9 +124,11 @@ private double measure(Turn turn, long roundTripNanos, long now) {
     }
     pace.recent += NEWEST_WEIGHT * (nanosPerByte - pace.recent);
     // A request with little company shows what its kind takes now, be that more than it used to.
-boolean unloaded = turn.laneSeats() <= 1.25 * dipSeats();
-countRound(turn, unloaded);
-    pace.best = Math.min(pace.recent, pace.best + (unloaded ? NEWEST_WEIGHT * (nanosPerByte - pace.best) : 0));
+    boolean unloaded = turn.laneSeats() <= 1.25 * dipSeats();
+    countRound(turn, unloaded);
+    pace.best =
+        Math.min(
+            pace.recent, pace.best + (unloaded ? NEWEST_WEIGHT * (nanosPerByte - pace.best) : 0));
     measuredAt = now;
     return Math.max(1, nanosPerByte / pace.best);
   }

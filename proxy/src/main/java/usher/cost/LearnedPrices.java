@@ -76,11 +76,11 @@ public final class LearnedPrices {
   }
 
   /** The same for lists or watches that take about as long for a response of the same size. */
-public static long kindOf(Item item) {
-  return Fingerprint.add(Shape.family(item.request()), item.accept());
-}
+  public static long kindOf(Item item) {
+    return Fingerprint.add(Shape.family(item.request()), item.accept());
+  }
 
-/** The watches that one event of this request would reach. */
+  /** The watches that one event of this request would reach. */
   public int wokenBy(Item item) {
     RequestInfo request = item.request();
     if (!request.isWrite() || request.storesNothing()) {

@@ -124,29 +124,30 @@ class CapacityTest {
   }
 
   @ParameterizedTest
-@ValueSource(ints = {2, 64})
-void listsAreHeldAtTheKneeWhenProbesSlipPastThem(int cores) {
-  Simulation world = Simulation.throughUsher(cores);
-  world.server.probesSlipPast = true;
-  Results flood = world.closedLoop(8 * cores, i -> LIST);
-  world.measure(15, 30, flood);
+  @ValueSource(ints = {2, 64})
+  void listsAreHeldAtTheKneeWhenProbesSlipPastThem(int cores) {
+    Simulation world = Simulation.throughUsher(cores);
+    world.server.probesSlipPast = true;
+    Results flood = world.closedLoop(8 * cores, i -> LIST);
+    world.measure(15, 30, flood);
 
-  assertThat(flood.served()).isGreaterThan((int) (0.85 * cores * 30 / 0.18));
-  assertThat(world.server.peakBytes).isLessThanOrEqualTo(3 * cores * LIST.work().bytes());
-}
+    assertThat(flood.served()).isGreaterThan((int) (0.85 * cores * 30 / 0.18));
+    assertThat(world.server.peakBytes).isLessThanOrEqualTo(3L * cores * LIST.work().bytes());
+  }
 
-@Test
-void listsThatHangDoNotBlockTheLane() {
-  Simulation world = Simulation.throughUsher(2);
-  Work hanging = new Work(MS, 100, false, 30_000 * MS, 0);
-  world.closedLoop(50, i -> Call.of(user("alice"), "x", "GET", "/apis/metrics.k8s.io/v1beta1/pods", hanging));
-  Results others = world.onSchedule(1, i -> LIST);
-  world.run(25);
+  @Test
+  void listsThatHangDoNotBlockTheLane() {
+    Simulation world = Simulation.throughUsher(2);
+    Work hanging = new Work(MS, 100, false, 30_000 * MS, 0);
+    world.closedLoop(
+        50, i -> Call.of(user("alice"), "x", "GET", "/apis/metrics.k8s.io/v1beta1/pods", hanging));
+    Results others = world.onSchedule(1, i -> LIST);
+    world.run(25);
 
-  assertThat(others.millis(1)).isLessThan(1_500);
-}
+    assertThat(others.millis(1)).isLessThan(1_500);
+  }
 
-@Test
+  @Test
   void theServersOwnRefusalsAreHeeded() {
     Simulation world = Simulation.throughUsher(64);
     world.server.roundTrip = 20 * MS;

@@ -33,7 +33,7 @@ final class ModelServer {
   long eventNanos = 50_000;
   int refuseAbove = Integer.MAX_VALUE;
   boolean pingAllowed = true;
-boolean probesSlipPast;
+  boolean probesSlipPast;
 
   int inFlight;
   int refusals;
@@ -89,10 +89,10 @@ boolean probesSlipPast;
     return (target, answer) -> {
       int status = target.equals("/livez/ping") && !pingAllowed ? 403 : 200;
       if (probesSlipPast) {
-  clock.schedule(roundTrip, () -> answer.accept(status));
-} else {
-  pass(new Work(MS / 10, 0, target.startsWith("/api/"), 0, 0), () -> answer.accept(status));
-}
+        clock.schedule(roundTrip, () -> answer.accept(status));
+      } else {
+        pass(new Work(MS / 10, 0, target.startsWith("/api/"), 0, 0), () -> answer.accept(status));
+      }
     };
   }
 

@@ -25,8 +25,11 @@ public final class AdaptiveJob {
   /** What was charged to its accounts at dispatch, or null if it never had to wait. */
   FairOrder.@Nullable Charge charge;
 
+  /** The seat-seconds charged so far. */
+  double charged;
+
   long startedAt;
-double laneServiceAtStart;
+  double laneServiceAtStart;
   boolean unread;
 
   AdaptiveJob(
@@ -58,6 +61,20 @@ double laneServiceAtStart;
   /** Only for a job that is about to leave its queue, since the lane may change with the price. */
   void reprice() {
     price = pricing.get();
+  }
+
+  /** The seat-seconds that it has had since it started. */
+  double service(long now) {
+    return width() * ((now - startedAt) / 1e9);
+  }
+
+  /** Corrects its flow's, its fleet's and its level's accounts to this service. */
+  void chargeFor(double service) {
+    if (charge != null) {
+      charge.add(service - charged);
+      level.in(lane()).charge(service - charged);
+      charged = service;
+    }
   }
 
   /** The seat-seconds that it is expected to take. */

@@ -119,13 +119,13 @@ public final class AdaptiveScheduler {
   }
 
   /** The mean of its lane's seats in use since a job started. */
-public double meanSeatsDuring(AdaptiveJob job) {
-  Lane lane = laneOf(job);
-  lane.catchUp(clock.nanos());
-  return lane.meanSeatsDuring(job);
-}
+  public double meanSeatsDuring(AdaptiveJob job) {
+    Lane lane = laneOf(job);
+    lane.catchUp(clock.nanos());
+    return lane.meanSeatsDuring(job);
+  }
 
-/** Ends a started job, whose seats stay taken for {@code afterNanos} more. */
+  /** Ends a started job, whose seats stay taken for {@code afterNanos} more. */
   public void finish(AdaptiveJob job, long afterNanos) {
     job.level.executing--;
     if (afterNanos == 0) {
@@ -185,15 +185,10 @@ public double meanSeatsDuring(AdaptiveJob job) {
   }
 
   private void release(AdaptiveJob job) {
-    long now = clock.nanos();
     Lane lane = laneOf(job);
-    lane.catchUp(now);
+    lane.catchUp(clock.nanos());
     lane.vacate(job);
-    if (job.charge != null) {
-      double correction = job.width() * ((now - job.startedAt) / 1e9) - job.expectedService();
-      job.charge.add(correction);
-      job.level.in(lane.name).charge(correction);
-    }
+
     job.applicant.released();
     dispatch(lane);
   }
@@ -234,6 +229,7 @@ public double meanSeatsDuring(AdaptiveJob job) {
     clock.schedule(Capacity.STEP_NANOS, this::step);
 
     lanes.forEach(lane -> lane.catchUp(clock.nanos()));
+    lanes.forEach(Lane::chargeOverdue);
     capacity.step(cheap.takeLoad().with(vital.takeLoad()), costly.takeLoad());
     cheap.setLimit(capacity.cheapSeats());
     costly.setLimit(capacity.costlySeats());

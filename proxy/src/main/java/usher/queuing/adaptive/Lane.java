@@ -1,7 +1,9 @@
 package usher.queuing.adaptive;
 
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import usher.capacity.Load;
 import usher.cost.Price;
@@ -30,6 +32,10 @@ final class Lane {
   private final double guaranteedPace;
 
   private final List<AdaptiveLevel.Part> backlogged = new ArrayList<>();
+
+  /** Running requests that had to wait, and so have accounts. */
+  private final Set<AdaptiveJob> charged = new LinkedHashSet<>();
+
   private double limit;
   private double virtualTime;
   private int waiting;
@@ -39,7 +45,7 @@ final class Lane {
   private double debt;
   private double paceAllowance;
   private double service;
-private long updatedAt;
+  private long updatedAt;
 
   private int peakSeats;
   private boolean full;
@@ -73,8 +79,8 @@ private long updatedAt;
   void catchUp(long now) {
     double seconds = (now - updatedAt) / 1e9;
     updatedAt = now;
-service += seatsInUse() * seconds;
-double available = available();
+    service += seatsInUse() * seconds;
+    double available = available();
     debt =
         Math.max(
             0,
@@ -97,13 +103,13 @@ double available = available();
   }
 
   /** The mean of the seats in use since a job started, and at least its own. */
-double meanSeatsDuring(AdaptiveJob job) {
-  double seconds = Math.max(1, updatedAt - job.startedAt) / 1e9;
-  return Math.max(job.width(), (service - job.laneServiceAtStart) / seconds);
-}
+  double meanSeatsDuring(AdaptiveJob job) {
+    double seconds = Math.max(1, updatedAt - job.startedAt) / 1e9;
+    return Math.max(job.width(), (service - job.laneServiceAtStart) / seconds);
+  }
 
-void occupy(AdaptiveJob job) {
-job.laneServiceAtStart = service;
+  void occupy(AdaptiveJob job) {
+    job.laneServiceAtStart = service;
     count(job, 1);
     peakSeats = Math.max(peakSeats, seatsInUse());
     workNanos += job.price().workNanos();
@@ -115,6 +121,19 @@ job.laneServiceAtStart = service;
 
   void vacate(AdaptiveJob job) {
     count(job, -1);
+    if (job.charge != null) {
+      charged.remove(job);
+      job.chargeFor(job.service(updatedAt));
+    }
+  }
+
+  /** A request that hangs would otherwise cost its flow nothing until it ends. */
+  void chargeOverdue() {
+    for (AdaptiveJob job : charged) {
+      if (job.service(updatedAt) > job.charged) {
+        job.chargeFor(job.service(updatedAt));
+      }
+    }
   }
 
   void add(AdaptiveJob job) {
@@ -148,6 +167,8 @@ job.laneServiceAtStart = service;
     part.served = virtualTime;
     part.charge(job.expectedService());
     job.charge = part.waiting.take(job);
+    job.charged = job.expectedService();
+    charged.add(job);
     left(part);
   }
 
