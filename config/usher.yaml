@@ -43,12 +43,22 @@ flowControl:
   # Files of FlowSchemas and PriorityLevelConfigurations. Default: the cluster's own, followed live.
   # policy: [policy.yaml]
 
+  # Let every request in at once, and only count what would have waited or been refused.
+  observe: false
+
   watchLimits:
     # Open watches for one token or certificate.
     perCredential: 10000
 
     # Open watches in all. Default: one for each 8 KiB of heap, up to 1000000.
     # total: 100000
+
+overrides:
+  # Files of rules that block, cap or demote clients, followed live. Default: none.
+  # files: [overrides.yaml]
+
+  # The selector keys that a priority may use. Default: any priority may use any key.
+  # selectorKeys: {10: [userAgent, verb], 20: [user, group]}
 
 shutdown:
   # After SIGTERM, how long /readyz fails before the listener closes.

@@ -12,6 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import usher.admission.Explanation;
 import usher.admission.FlowControl;
+import usher.config.OverrideDocuments;
 import usher.cost.Price;
 import usher.request.MalformedTargetException;
 import usher.request.RequestInfo;
@@ -57,7 +58,7 @@ final class ExplainRoute {
       return Answer.error(400, "the target is malformed: " + e.getMessage());
     }
     User user = user(first(query, "user"), query.getOrDefault("group", List.of()));
-    Explanation explanation = flowControl.explain(info, user);
+    Explanation explanation = flowControl.explain(info, user, first(query, "userAgent"));
 
     Map<String, Object> json = new LinkedHashMap<>();
     json.put(
@@ -82,6 +83,11 @@ final class ExplainRoute {
             explanation.cost().initialSeats(),
             explanation.cost().finalSeats(),
             explanation.cost().additionalLatencyNanos() / 1000));
+    json.put("reasons", explanation.reasons());
+    if (explanation.override() != null) {
+      json.put("override", OverrideDocuments.write(explanation.override()));
+    }
+    json.put("mode", flowControl.isObserving() ? "observe" : "enforce");
     Price price = explanation.price();
     if (price != null) {
       json.put(

@@ -10,6 +10,7 @@ import usher.cost.Cost;
 import usher.cost.LearnedPrices;
 import usher.cost.Observation;
 import usher.cost.Price;
+import usher.cost.PriceReasons;
 import usher.policy.Flow;
 import usher.policy.PriorityLevel;
 import usher.queuing.Applicant;
@@ -69,8 +70,10 @@ final class AdaptiveRegime implements Regime {
     LearnedPrices.Item item = item(arrival);
     Price price = prices.price(item);
     LaneName lane = LaneName.of(VitalRequests.isVitalKind(arrival.request()), price);
+    int woken = prices.wokenBy(item);
+    List<String> reasons = PriceReasons.ofLearned(arrival.request(), price, woken);
     return new Explanation(
-        flow.schema(), flow.level(), prices.wokenBy(item), price.cost(), lane.label(), price);
+        flow.schema(), flow.level(), woken, price.cost(), lane.label(), price, reasons, null);
   }
 
   @Override

@@ -1,8 +1,10 @@
 package usher.admission;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import usher.cost.Cost;
 import usher.cost.Price;
+import usher.override.Rule;
 
 /**
  * How a request would be classified and charged now. For one that flow control skips, the names are
@@ -10,6 +12,8 @@ import usher.cost.Price;
  *
  * @param lane empty under a number of seats
  * @param price what has been learned of it; null under a number of seats
+ * @param reasons why it costs what it does, as sentences
+ * @param override the one that applies, if any
  */
 public record Explanation(
     String flowSchema,
@@ -17,7 +21,23 @@ public record Explanation(
     int interestedWatches,
     Cost cost,
     String lane,
-    @Nullable Price price) {
+    @Nullable Price price,
+    List<String> reasons,
+    @Nullable Rule override) {
 
-  static final Explanation SKIPPED = new Explanation("", "", 0, new Cost(0, 0, 0), "", null);
+  static final Explanation SKIPPED =
+      new Explanation(
+          "",
+          "",
+          0,
+          new Cost(0, 0, 0),
+          "",
+          null,
+          List.of("A long-running request takes no seats and is not queued."),
+          null);
+
+  Explanation under(Rule rule) {
+    return new Explanation(
+        flowSchema, priorityLevel, interestedWatches, cost, lane, price, reasons, rule);
+  }
 }

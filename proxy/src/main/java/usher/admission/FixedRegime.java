@@ -4,6 +4,7 @@ import java.util.List;
 import usher.cost.Cost;
 import usher.cost.FixedPrices;
 import usher.cost.Observation;
+import usher.cost.PriceReasons;
 import usher.policy.Flow;
 import usher.policy.PriorityLevel;
 import usher.queuing.Applicant;
@@ -41,8 +42,10 @@ final class FixedRegime implements Regime {
   public Explanation explain(Arrival arrival, Flow flow) {
     RequestInfo request = arrival.request();
     Cost cost = price(request, scheduler.maxSeats(flow));
-    return new Explanation(
-        flow.schema(), flow.level(), watches.interestedIn(request), cost, "", null);
+    int interested = watches.interestedIn(request);
+    List<String> reasons =
+        PriceReasons.ofFixed(request, cost, interested, prices.measuredBytes(request));
+    return new Explanation(flow.schema(), flow.level(), interested, cost, "", null, reasons, null);
   }
 
   @Override

@@ -3,11 +3,15 @@ package usher.admission;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import usher.capacity.ProbeSender;
+import usher.override.ActiveRule;
+import usher.override.RuleSet;
 import usher.policy.Policy;
 import usher.queuing.LevelStatus;
 import usher.request.RequestInfo;
@@ -52,15 +56,15 @@ public final class FlowControl implements Admitter {
 
   @Override
   public Ticket admit(Arrival arrival, Consumer<Admission> listener) {
-    if (isSkipped(arrival.request())) {
-      listener.accept(new Admission.Admitted(Unmetered.INSTANCE, "", "", 0));
-      return Unmetered.INSTANCE;
-    }
+    boolean skipped = isSkipped(arrival.request());
     return monitor.call(
         () -> {
-          Passage passage = new Passage(around, arrival, listener);
-          passage.begin();
-          return passage;
+          Entrant entrant =
+              skipped
+                  ? new Unmetered(around, arrival, listener)
+                  : new Passage(around, arrival, listener);
+          entrant.begin();
+          return entrant;
         });
   }
 
@@ -77,6 +81,21 @@ public final class FlowControl implements Admitter {
     monitor.run(() -> around.setPolicy(newPolicy));
   }
 
+  public Policy policy() {
+    return monitor.call(around::policy);
+  }
+
+  /** The rules bite at once, on waiting requests and open watches too. */
+  public void setRules(RuleSet rules) {
+    monitor.run(
+        () -> {
+          if (!rules.rules().equals(around.rules.rules())) {
+            around.rules = rules;
+            RuleChange.apply(around.roster.newestFirst());
+          }
+        });
+  }
+
   /**
    * While observing, every request is let in at once, those that wait now too, and only its turn is
    * played out.
@@ -87,7 +106,11 @@ public final class FlowControl implements Admitter {
           around.observing = observing;
           regime.setObserving(observing);
           if (observing) {
-            around.roster.newestFirst().forEach(Passage::stopWaiting);
+            for (Entrant entrant : around.roster.newestFirst()) {
+              if (entrant instanceof Passage passage) {
+                passage.stopWaiting();
+              }
+            }
           } else {
             // Newest first, or each that leaves would make room for the next.
             List<Turn> turns = new ArrayList<>(around.rehearsed);
@@ -101,13 +124,32 @@ public final class FlowControl implements Admitter {
     return around.observing;
   }
 
-  /** Changes nothing. */
+  /** By level, what observe mode has spared requests since the last call. */
+  public Map<String, Rehearsals> takeRehearsals() {
+    return monitor.call(
+        () -> {
+          Map<String, Rehearsals> taken = new TreeMap<>(around.rehearsals);
+          around.rehearsals.clear();
+          return taken;
+        });
+  }
+
   public Explanation explain(RequestInfo request, User user) {
-    if (isSkipped(request)) {
-      return Explanation.SKIPPED;
-    }
-    Arrival arrival = new Arrival(request, user, "", "", "", 0, "", monitor.nanos());
-    return monitor.call(() -> regime.explain(arrival, around.classify(arrival)));
+    return explain(request, user, "");
+  }
+
+  /** Changes nothing. */
+  public Explanation explain(RequestInfo request, User user, String userAgent) {
+    Arrival arrival = new Arrival(request, user, "", userAgent, "", 0, "", monitor.nanos());
+    return monitor.call(
+        () -> {
+          ActiveRule rule = around.ruleFor(arrival);
+          Explanation explanation =
+              isSkipped(request)
+                  ? Explanation.SKIPPED
+                  : regime.explain(arrival, around.classify(arrival, rule));
+          return rule == null ? explanation : explanation.under(rule.rule());
+        });
   }
 
   public WatchTracker watches() {

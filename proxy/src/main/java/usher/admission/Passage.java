@@ -4,6 +4,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import usher.cost.Observation;
+import usher.policy.Flow;
 import usher.request.Reason;
 import usher.request.Refusal;
 import usher.request.RequestInfo;
@@ -17,8 +18,7 @@ import usher.watch.WatchTracker;
  * count, timers) is given back exactly once, however it ends. All state but the meter's is guarded
  * by the monitor.
  */
-final class Passage extends Roster.Member<Passage>
-    implements Admitter.Ticket, Permit, Turn.Holder, InitialEvents.Listener {
+final class Passage extends Entrant implements Turn.Holder, InitialEvents.Listener {
   /** A response that has waited this long in all for its reader is no longer the server's work. */
   private static final long STALL_NANOS = 50_000_000;
 
@@ -31,9 +31,6 @@ final class Passage extends Roster.Member<Passage>
     ENDED
   }
 
-  private final Surroundings around;
-  private final Arrival arrival;
-  private final Consumer<Admission> listener;
   private final ResponseMeter meter = new ResponseMeter();
 
   private Turn turn;
@@ -46,13 +43,17 @@ final class Passage extends Roster.Member<Passage>
 
   @SuppressWarnings("NullAway") // The turn calls its holder only later.
   Passage(Surroundings around, Arrival arrival, Consumer<Admission> listener) {
-    this.around = around;
-    this.arrival = arrival;
-    this.listener = listener;
-    this.turn = new Turn(around, arrival, around.classify(arrival), this);
+    super(around, arrival, listener);
+    this.turn = new Turn(around, arrival, around.classify(arrival, rule()), this);
   }
 
+  @Override
   void begin() {
+    Refusal overridden = askRule();
+    if (overridden != null) {
+      turnAway(overridden);
+      return;
+    }
     around.roster.add(this);
     CompletionStage<Rehearsal> rehearsal = around.observing ? turn.rehearse() : null;
     holdsQuota = request().isWatch() && around.quota.tryTake(arrival.credential());
@@ -63,6 +64,28 @@ final class Passage extends Roster.Member<Passage>
     }
     if (rehearsal != null) {
       letIn(rehearsal);
+    }
+  }
+
+  boolean isWaiting() {
+    return state == State.WAITING;
+  }
+
+  boolean hasEnded() {
+    return state == State.ENDED;
+  }
+
+  void turnAway(Refusal refusal) {
+    turn.refuse(refusal);
+  }
+
+  /** Changes queues if its rule now names another level. The wait limit runs on. */
+  void requeueIfMoved() {
+    Flow flow = around.classify(arrival, rule());
+    if (isWaiting() && !flow.level().equals(turn.flow.level())) {
+      turn.withdraw();
+      turn = new Turn(around, arrival, flow, this);
+      turn.claim.enqueue();
     }
   }
 
@@ -81,10 +104,9 @@ final class Passage extends Roster.Member<Passage>
   @Override
   public void refused(Refusal refusal) {
     leave();
-    long waited = now() - arrival.arrivedAt();
     decide(
         new Admission.Rejected(
-            refusal, turn.flow.schema(), turn.flow.level(), waited, turn.charge(), ""));
+            refusal, turn.flow.schema(), turn.flow.level(), waited(), turn.charge(), ruleName()));
   }
 
   @Override
@@ -164,7 +186,13 @@ final class Passage extends Roster.Member<Passage>
     long waited = now - arrival.arrivedAt();
     decide(
         new Admission.Admitted(
-            this, turn.flow.schema(), turn.flow.level(), waited, turn.charge(), "", rehearsal));
+            this,
+            turn.flow.schema(),
+            turn.flow.level(),
+            waited,
+            turn.charge(),
+            ruleName(),
+            rehearsal));
   }
 
   private void watchAccepted() {
@@ -228,14 +256,18 @@ final class Passage extends Roster.Member<Passage>
         stallCheck.cancel();
         stallCheck = null;
       }
+      if (request().isWatch()) {
+        settle();
+      }
       turn.finish(seen);
     }
   }
 
-  private void leave() {
+  @Override
+  void leave() {
     state = State.ENDED;
     forgetWatch();
-    around.roster.remove(this);
+    super.leave();
   }
 
   private void forgetWatch() {
@@ -246,10 +278,6 @@ final class Passage extends Roster.Member<Passage>
     if (registration != null) {
       registration.close();
     }
-  }
-
-  private void decide(Admission admission) {
-    around.monitor.defer(() -> listener.accept(admission));
   }
 
   private RequestInfo request() {

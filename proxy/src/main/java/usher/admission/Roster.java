@@ -6,45 +6,39 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The requests that are waiting or at the server, so that a new rule or mode can reach them. The
- * links are in the members, so joining and leaving allocate nothing. Used under the monitor.
+ * links are in the entrants, so joining and leaving allocate nothing. Used under the monitor.
  */
-final class Roster<T extends Roster.Member<T>> {
-  private @Nullable T newest;
+final class Roster {
+  private @Nullable Entrant newest;
 
-  /** Something that is on at most one roster. */
-  abstract static class Member<T extends Member<T>> {
-    @Nullable T older;
-    @Nullable T newer;
-  }
-
-  void add(T member) {
-    member.older = newest;
+  void add(Entrant entrant) {
+    entrant.older = newest;
     if (newest != null) {
-      newest.newer = member;
+      newest.newer = entrant;
     }
-    newest = member;
+    newest = entrant;
   }
 
-  /** Does nothing for a member that has left already. */
-  void remove(T member) {
-    if (member.older != null) {
-      member.older.newer = member.newer;
+  /** Does nothing for one that has left already. */
+  void remove(Entrant entrant) {
+    if (entrant.older != null) {
+      entrant.older.newer = entrant.newer;
     }
-    if (member.newer != null) {
-      member.newer.older = member.older;
-    } else if (member.equals(newest)) {
-      newest = member.older;
+    if (entrant.newer != null) {
+      entrant.newer.older = entrant.older;
+    } else if (entrant.equals(newest)) {
+      newest = entrant.older;
     }
-    member.older = null;
-    member.newer = null;
+    entrant.older = null;
+    entrant.newer = null;
   }
 
-  /** A copy, so members may leave while it is walked. */
-  List<T> newestFirst() {
-    List<T> members = new ArrayList<>();
-    for (T member = newest; member != null; member = member.older) {
-      members.add(member);
+  /** A copy, so entrants may leave while it is walked. */
+  List<Entrant> newestFirst() {
+    List<Entrant> entrants = new ArrayList<>();
+    for (Entrant entrant = newest; entrant != null; entrant = entrant.older) {
+      entrants.add(entrant);
     }
-    return members;
+    return entrants;
   }
 }

@@ -4,6 +4,9 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import usher.override.ActiveRule;
+import usher.override.RuleSet;
 import usher.policy.Flow;
 import usher.policy.Policy;
 import usher.watch.WatchQuota;
@@ -15,7 +18,7 @@ final class Surroundings {
   final Regime regime;
   final WatchTracker watches;
   final WatchQuota quota;
-  final Roster<Passage> roster = new Roster<>();
+  final Roster roster = new Roster();
 
   /** Turns that wait or hold seats for requests that did not wait for them. */
   final Set<Turn> rehearsed = new LinkedHashSet<>();
@@ -23,8 +26,15 @@ final class Surroundings {
   /** Written under the monitor. */
   volatile boolean observing;
 
+  /** By level, since they were last taken. */
+  final Map<String, Rehearsals> rehearsals = new HashMap<>();
+
+  RuleSet rules = RuleSet.EMPTY;
+
+  /** By schema, then level: an override can send a schema's requests to another. */
+  private final Map<String, Map<String, AdmissionObserver.Series>> series = new HashMap<>();
+
   private final AdmissionObserver observer;
-  private final Map<String, AdmissionObserver.Series> seriesBySchema = new HashMap<>();
   private Policy policy;
 
   Surroundings(FlowControl.Setup setup, Monitor monitor, Regime regime, WatchTracker watches) {
@@ -38,16 +48,38 @@ final class Surroundings {
 
   void setPolicy(Policy newPolicy) {
     policy = newPolicy;
-    seriesBySchema.clear();
+    series.clear();
     regime.configure(newPolicy.levels());
   }
 
-  Flow classify(Arrival arrival) {
-    return policy.classify(arrival.request(), arrival.user());
+  Policy policy() {
+    return policy;
+  }
+
+  @Nullable ActiveRule ruleFor(Arrival arrival) {
+    return rules.match(arrival.request(), arrival.user(), arrival.userAgent());
+  }
+
+  Flow classify(Arrival arrival, @Nullable ActiveRule rule) {
+    Flow flow = policy.classify(arrival.request(), arrival.user());
+    if (rule == null || !isLimitedLevel(rule.limits().priorityLevel())) {
+      return flow;
+    }
+    // The exempt schema tells no users apart, having had no need to.
+    String distinguisher =
+        flow.distinguisher().isEmpty() ? arrival.user().name() : flow.distinguisher();
+    return new Flow(flow.schema(), distinguisher, rule.limits().priorityLevel());
   }
 
   AdmissionObserver.Series seriesOf(Flow flow) {
-    return seriesBySchema.computeIfAbsent(
-        flow.schema(), schema -> observer.series(schema, flow.level()));
+    return series
+        .computeIfAbsent(flow.schema(), schema -> new HashMap<>())
+        .computeIfAbsent(flow.level(), level -> observer.series(flow.schema(), level));
+  }
+
+  /** A rule is judged again only a moment after its level has gone. */
+  private boolean isLimitedLevel(String name) {
+    return !name.isEmpty()
+        && policy.levels().stream().anyMatch(level -> level.name().equals(name) && !level.exempt());
   }
 }

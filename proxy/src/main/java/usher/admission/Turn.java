@@ -77,7 +77,7 @@ final class Turn implements Applicant {
   void endRehearsal() {
     around.rehearsed.remove(this);
     if (state == State.WAITING) {
-      report(null);
+      report(null, true);
       withdraw();
     } else if (state == State.SEATED && work != null) {
       vacate();
@@ -94,6 +94,7 @@ final class Turn implements Applicant {
 
   @Override
   public void started() {
+    boolean queued = state == State.WAITING;
     leaveQueue(State.SEATED);
     seatedAt = now();
     series.started(claim.cost().width(), seatedAt - arrival.arrivedAt());
@@ -104,7 +105,7 @@ final class Turn implements Applicant {
       holder.granted();
       return;
     }
-    report(null);
+    report(null, queued);
     if (work != null) {
       timer = around.monitor.schedule(work.nanos(), this::vacate);
     }
@@ -112,15 +113,26 @@ final class Turn implements Applicant {
 
   @Override
   public void refused(Reason reason, int retryAfterSeconds) {
+    refused(new Refusal(reason, "priority level \"" + flow.level() + "\"", retryAfterSeconds));
+  }
+
+  /** Refuses a turn that is new or waiting, for a reason that is not the scheduler's. */
+  void refuse(Refusal refusal) {
+    boolean queued = state == State.WAITING;
+    refused(refusal);
+    if (queued) {
+      claim.withdraw();
+    }
+  }
+
+  private void refused(Refusal refusal) {
     leaveQueue(State.OVER);
-    series.refused(reason, waited());
-    Refusal refusal =
-        new Refusal(reason, "priority level \"" + flow.level() + "\"", retryAfterSeconds);
+    series.refused(refusal.reason(), waited());
     if (rehearsal == null) {
       holder.refused(refusal);
     } else {
       around.rehearsed.remove(this);
-      report(refusal);
+      report(refusal, true);
     }
   }
 
@@ -178,11 +190,14 @@ final class Turn implements Applicant {
     }
   }
 
-  private void report(@Nullable Refusal refusal) {
+  private void report(@Nullable Refusal refusal, boolean heldBack) {
     CompletableFuture<Rehearsal> result = rehearsal;
     if (result != null) {
       Rehearsal outcome = new Rehearsal(waited(), refusal);
       around.monitor.defer(() -> result.complete(outcome));
+      if (heldBack) {
+        around.rehearsals.merge(flow.level(), Rehearsals.of(outcome), Rehearsals::plus);
+      }
     }
   }
 

@@ -1,8 +1,24 @@
 package usher.admission;
 
-/** The permit and ticket of a request that flow control skips, such as an exec or a log. */
-enum Unmetered implements Permit, Admitter.Ticket {
-  INSTANCE;
+import java.util.function.Consumer;
+import usher.request.Refusal;
+
+/** A request that takes no seats, such as an exec or a log. Only an override can refuse it. */
+final class Unmetered extends Entrant {
+  Unmetered(Surroundings around, Arrival arrival, Consumer<Admission> listener) {
+    super(around, arrival, listener);
+  }
+
+  @Override
+  void begin() {
+    Refusal refusal = askRule();
+    if (refusal == null) {
+      around.roster.add(this);
+      decide(new Admission.Admitted(this, "", "", 0, Charge.NOTHING, ruleName(), null));
+    } else {
+      decide(new Admission.Rejected(refusal, "", "", 0, Charge.NOTHING, ruleName()));
+    }
+  }
 
   @Override
   public void cancel() {}
@@ -20,8 +36,12 @@ enum Unmetered implements Permit, Admitter.Ticket {
   public void readerPaused(boolean paused) {}
 
   @Override
-  public void complete(long uncompressedBytes) {}
+  public void complete(long uncompressedBytes) {
+    abandon();
+  }
 
   @Override
-  public void abandon() {}
+  public void abandon() {
+    around.monitor.run(this::leave);
+  }
 }

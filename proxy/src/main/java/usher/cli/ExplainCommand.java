@@ -11,8 +11,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import usher.config.OverrideDocuments;
 import usher.files.Documents;
 import usher.files.Node;
+import usher.override.Spec;
 
 @Command(
     name = "explain",
@@ -25,11 +27,6 @@ import usher.files.Node;
       "  usher explain POST /api/v1/namespaces/shop/configmaps -o json"
     })
 final class ExplainCommand extends Subcommand {
-  enum Format {
-    TEXT,
-    JSON
-  }
-
   @Mixin private AdminOption admin = new AdminOption();
 
   @Parameters(index = "0", paramLabel = "METHOD", description = "An HTTP method, such as GET.")
@@ -44,19 +41,19 @@ final class ExplainCommand extends Subcommand {
   @Option(names = "--group", paramLabel = "NAME", description = "May be repeated.")
   private List<String> groups = new ArrayList<>();
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "text (the default) or json.")
-  private Format format = Format.TEXT;
+  @Option(names = "--user-agent", paramLabel = "TEXT", description = "For overrides that ask.")
+  private String userAgent = "";
+
+  @Mixin private OutputOption output = new OutputOption();
 
   @Override
   void run() throws IOException {
     StringBuilder route = new StringBuilder("/v1/explain?method=" + encode(method));
     route.append("&target=").append(encode(target)).append("&user=").append(encode(user));
+    route.append("&userAgent=").append(encode(userAgent));
     groups.forEach(group -> route.append("&group=").append(encode(group)));
     String json = admin.client(environment()).get(route.toString());
-    print(format == Format.JSON ? json : table(Documents.parseJson("usher's answer", json)));
+    print(output.isJson() ? json : table(Documents.parseJson("usher's answer", json)));
   }
 
   private static String table(Node answer) throws IOException {
@@ -72,6 +69,15 @@ final class ExplainCommand extends Subcommand {
       row(table, "Name", request.get("name").text());
     } else {
       row(table, "Resource", "none");
+    }
+    Node override = answer.get("override");
+    if (override.isPresent()) {
+      Spec spec = OverrideDocuments.specOf(override);
+      String name = override.get("metadata").get("name").text();
+      row(
+          table,
+          "Override",
+          name + ": " + spec.limits().describe() + " for " + spec.describeScope());
     }
     if (answer.get("flowSchema").text().isEmpty()) {
       row(table, "Cost", "none: a long-running request is not queued");
@@ -89,6 +95,13 @@ final class ExplainCommand extends Subcommand {
       row(table, "Lane", learned.get("lane").text());
       String basis = learned.get("measured").flag() ? " (measured)" : " (presumed)";
       row(table, "Server work", millis(learned.get("workMicros")) + basis);
+    }
+    if (answer.get("mode").text().equals("observe")) {
+      row(table, "Mode", "observe: it would not be queued");
+    }
+    table.append(System.lineSeparator());
+    for (String reason : answer.get("reasons").texts()) {
+      table.append(Logging.printable(reason)).append(System.lineSeparator());
     }
     return table.toString();
   }

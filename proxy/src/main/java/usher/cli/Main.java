@@ -36,6 +36,9 @@ import usher.files.BadInputException;
       KubeconfigCommand.class,
       TopCommand.class,
       ExplainCommand.class,
+      OverrideCommand.class,
+      ModeCommand.class,
+      CheckCommand.class,
       DemoCommand.class,
       LoadtestCommand.class
     })

@@ -48,6 +48,11 @@ final class ServeCommand extends Subcommand {
       description = "The admin port. Default: 127.0.0.1:8444.")
   private @Nullable Address admin;
 
+  @Option(
+      names = "--observe",
+      description = "Let every request in at once, and only count what would have waited.")
+  private boolean observe;
+
   /** Completes with the time for which to keep listening. */
   private final CompletableFuture<Duration> stop = new CompletableFuture<>();
 
@@ -59,7 +64,7 @@ final class ServeCommand extends Subcommand {
     Security.setProperty("networkaddress.cache.ttl", "1");
     Security.setProperty("networkaddress.cache.negative.ttl", "1");
     Settings settings =
-        config.read(new Settings.Flags(listen, admin, kubeconfig, context), environment());
+        config.read(new Settings.Flags(listen, admin, kubeconfig, context, observe), environment());
     try (Server server = Server.open(settings, environment())) {
       // No balancer is waiting to notice a Ctrl-C.
       Signals.on("INT", () -> requestStop(Duration.ZERO));

@@ -60,6 +60,7 @@ final class Server implements AutoCloseable {
 
   private final Inputs inputs;
   private final Upstream upstream;
+  private final Steering steering;
   private final Relay relay;
   private final RunningUsher running;
 
@@ -119,6 +120,8 @@ final class Server implements AutoCloseable {
     String endpoint = inputs.access().endpoint().toString();
     StatusRoutes.addTo(
         routes, clock, flowControl, flows, new StatusRoutes.Server(endpoint, upstream::available));
+    steering = own(new Steering(settings, inputs, flowControl, clock));
+    steering.addTo(routes, metrics, flows);
     AdminServer admin =
         own(bind("admin.address", settings.admin(), at -> new AdminServer(at, routes)));
     Binder<Relay> listener =
@@ -165,6 +168,7 @@ final class Server implements AutoCloseable {
     upstream.selfLoop().thenRun(() -> log.error("A call came back: {}", selfLoop().getMessage()));
     facts.forEach(Fact::follow);
     inputs.follow();
+    steering.follow();
     ready.set(true);
     log.info("Ready on https://{}, admin on http://{}", running.listen(), running.admin());
   }

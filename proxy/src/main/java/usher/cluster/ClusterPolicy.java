@@ -19,7 +19,7 @@ import usher.upstream.ApiClient;
 
 /** The cluster's FlowSchemas and priority levels. */
 public final class ClusterPolicy extends Fact {
-  private static final String GROUP = "/apis/flowcontrol.apiserver.k8s.io/v1/";
+  public static final String GROUP = "/apis/flowcontrol.apiserver.k8s.io/v1/";
   private static final String CACHED_AS = "policy";
 
   private final FactCache cache;
@@ -80,7 +80,7 @@ public final class ClusterPolicy extends Fact {
             Map.of("flowSchemas", essentials(schemas), "priorityLevels", essentials(levels))));
   }
 
-  private static PolicyObjects parse(List<Node> schemaObjects, List<Node> levelObjects)
+  public static PolicyObjects parse(List<Node> schemaObjects, List<Node> levelObjects)
       throws IOException {
     List<FlowSchema> schemas = new ArrayList<>();
     for (Node object : schemaObjects) {

@@ -23,7 +23,7 @@ import usher.upstream.ApiClient;
  */
 public final class ClusterTrust extends Fact implements Supplier<ClusterAuthentication> {
   private static final Logger log = LoggerFactory.getLogger(ClusterTrust.class);
-  private static final String TARGET =
+  public static final String TARGET =
       "/api/v1/namespaces/kube-system/configmaps"
           + "?fieldSelector=metadata.name%3Dextension-apiserver-authentication";
   private static final String CACHED_AS = "authentication";
@@ -137,7 +137,7 @@ public final class ClusterTrust extends Fact implements Supplier<ClusterAuthenti
   }
 
   /** A user's certificate is signed by the cluster too, but must not sign others. */
-  private static boolean isTrusted(X509Certificate ca, List<X509Certificate> ofCluster) {
+  public static boolean isTrusted(X509Certificate ca, List<X509Certificate> ofCluster) {
     return ofCluster.contains(ca)
         || (ca.getBasicConstraints() >= 0 && Certificates.isVouchedFor(ca, ofCluster));
   }
@@ -148,7 +148,8 @@ public final class ClusterTrust extends Fact implements Supplier<ClusterAuthenti
         + ", which the cluster does not trust for clients";
   }
 
-  private static ClusterAuthentication parse(Node data) throws IOException {
+  /** Reads the data of the ConfigMap. */
+  public static ClusterAuthentication parse(Node data) throws IOException {
     return new ClusterAuthentication(
         certificates(data.get("client-ca-file")),
         certificates(data.get("requestheader-client-ca-file")),

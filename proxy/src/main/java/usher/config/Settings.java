@@ -3,9 +3,12 @@ package usher.config;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import usher.credentials.PemFiles;
+import usher.override.Key;
 import usher.relay.IpNetwork;
 import usher.watch.WatchLimits;
 
@@ -18,6 +21,7 @@ public record Settings(
     @Nullable PemFiles frontProxy,
     FlowControl flowControl,
     @Nullable Path accessLog,
+    Overrides overrides,
     Shutdown shutdown) {
   public static final Address DEFAULT_LISTEN = new Address("127.0.0.1", 8443);
   public static final Address DEFAULT_ADMIN = new Address("127.0.0.1", 8444);
@@ -48,7 +52,15 @@ public record Settings(
    * @param seats empty for {@code auto}
    * @param policy empty for the cluster's
    */
-  public record FlowControl(OptionalInt seats, List<Path> policy, WatchLimits watchLimits) {}
+  public record FlowControl(
+      OptionalInt seats, List<Path> policy, WatchLimits watchLimits, boolean observe) {}
+
+  /**
+   * Operators' rules.
+   *
+   * @param selectorKeys the keys that a priority may use; one that is not there may use all
+   */
+  public record Overrides(List<Path> files, Map<Integer, Set<Key>> selectorKeys) {}
 
   /**
    * What follows SIGTERM.
@@ -63,7 +75,16 @@ public record Settings(
       @Nullable Address listen,
       @Nullable Address admin,
       @Nullable Path kubeconfig,
-      @Nullable String context) {
+      @Nullable String context,
+      boolean observe) {
     public static final Flags NONE = new Flags(null, null, null, null);
+
+    public Flags(
+        @Nullable Address listen,
+        @Nullable Address admin,
+        @Nullable Path kubeconfig,
+        @Nullable String context) {
+      this(listen, admin, kubeconfig, context, false);
+    }
   }
 }

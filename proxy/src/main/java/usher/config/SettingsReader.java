@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import usher.credentials.Kubeconfig;
 import usher.credentials.PemFiles;
@@ -16,6 +19,7 @@ import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.TextFiles;
+import usher.override.Key;
 import usher.relay.IpNetwork;
 import usher.request.GoDuration;
 import usher.watch.WatchLimits;
@@ -56,6 +60,7 @@ public final class SettingsReader {
         "identity",
         "flowControl",
         "accessLog",
+        "overrides",
         "shutdown");
     Node admin = root.get("admin").withKeys("address");
     Node shutdown = root.get("shutdown").withKeys("delay", "grace");
@@ -67,6 +72,7 @@ public final class SettingsReader {
         pemFiles(root.get("identity").withKeys("frontProxy").get("frontProxy")),
         flowControl(root.get("flowControl")),
         path(root.get("accessLog")),
+        overrides(root.get("overrides")),
         new Settings.Shutdown(
             duration(shutdown.get("delay"), DEFAULT_DELAY),
             duration(shutdown.get("grace"), DEFAULT_GRACE)));
@@ -98,15 +104,39 @@ public final class SettingsReader {
   }
 
   private Settings.FlowControl flowControl(Node flowControl) throws BadInputException {
-    flowControl.withKeys("seats", "policy", "watchLimits");
-    List<Path> policy = new ArrayList<>();
-    for (Node file : oneOrMany(flowControl.get("policy"))) {
-      policy.add(requiredPath(file));
-    }
+    flowControl.withKeys("seats", "policy", "watchLimits", "observe");
     return new Settings.FlowControl(
         seats(flowControl.get("seats")),
-        List.copyOf(policy),
-        watchLimits(flowControl.get("watchLimits")));
+        paths(flowControl.get("policy")),
+        watchLimits(flowControl.get("watchLimits")),
+        flowControl.get("observe").flag() || flags.observe());
+  }
+
+  private Settings.Overrides overrides(Node overrides) throws BadInputException {
+    overrides.withKeys("files", "selectorKeys");
+    Node byPriority = overrides.get("selectorKeys");
+    // Any key will do here, but not twice.
+    byPriority.withKeys(byPriority.keys().toArray(String[]::new));
+    Map<Integer, Set<Key>> selectorKeys = new HashMap<>();
+    for (String priority : byPriority.keys()) {
+      if (!priority.matches("0|-?[1-9][0-9]{0,8}")) {
+        throw byPriority.get(priority).problem("expected a priority, as in \"10: [user, verb]\"");
+      }
+      Set<Key> keys = EnumSet.noneOf(Key.class);
+      for (Node key : oneOrMany(byPriority.get(priority))) {
+        keys.add(Key.named(key.oneOf(Key.labels().toArray(String[]::new))).orElseThrow());
+      }
+      selectorKeys.put(Integer.valueOf(priority), keys);
+    }
+    return new Settings.Overrides(paths(overrides.get("files")), selectorKeys);
+  }
+
+  private List<Path> paths(Node files) throws BadInputException {
+    List<Path> paths = new ArrayList<>();
+    for (Node file : oneOrMany(files)) {
+      paths.add(requiredPath(file));
+    }
+    return List.copyOf(paths);
   }
 
   private static WatchLimits watchLimits(Node limits) throws BadInputException {

@@ -1,5 +1,6 @@
 package usher.cost;
 
+import java.util.OptionalLong;
 import usher.request.RequestInfo;
 
 /** Prices under a number of seats: writes as the server charges them, lists by measured size. */
@@ -35,6 +36,12 @@ public final class FixedPrices {
     }
   }
 
+  /** The average size of this query's responses, if any has been seen. */
+  public OptionalLong measuredBytes(RequestInfo request) {
+    Measurements.Figures figures = sizes.find(Shape.exact(request));
+    return figures == null ? OptionalLong.empty() : OptionalLong.of((long) figures.bytes());
+  }
+
   private int collectionSeats(RequestInfo request, int cap) {
     Measurements.Figures figures = sizes.find(Shape.exact(request));
     if (figures == null) {
@@ -43,7 +50,7 @@ public final class FixedPrices {
     return (int) Math.max(1, Math.min(cap, Math.ceil(figures.bytes() / BYTES_PER_SEAT)));
   }
 
-  private static boolean sendsCollection(RequestInfo request) {
+  static boolean sendsCollection(RequestInfo request) {
     return request.isList() || (request.isWatch() && request.query().sendsInitialEvents());
   }
 

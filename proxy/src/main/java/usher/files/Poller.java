@@ -10,11 +10,18 @@ import org.slf4j.LoggerFactory;
 /** A thread that keeps values current, so that no event loop has to touch a disk. */
 public final class Poller implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Poller.class);
-  private static final Duration INTERVAL = Duration.ofMillis(500);
+  private static final Duration USUAL_INTERVAL = Duration.ofMillis(500);
+
+  private final Duration interval;
 
   private final ScheduledExecutorService thread;
 
   public Poller(String threadName) {
+    this(threadName, USUAL_INTERVAL);
+  }
+
+  public Poller(String threadName, Duration interval) {
+    this.interval = interval;
     thread =
         Executors.newSingleThreadScheduledExecutor(
             body -> {
@@ -34,7 +41,7 @@ public final class Poller implements AutoCloseable {
           }
         };
     thread.scheduleWithFixedDelay(
-        guarded, INTERVAL.toMillis(), INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+        guarded, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   @Override

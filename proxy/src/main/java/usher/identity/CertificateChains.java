@@ -23,7 +23,7 @@ import java.util.Set;
  * Verifies a client's chain. The JDK finds the path; the rest are checks that Go makes and the JDK
  * does not, without which usher would accept what the server refuses.
  */
-final class CertificateChains {
+public final class CertificateChains {
   private static final int LONGEST_CHAIN = 10;
   private static final String CLIENT_USAGE = "1.3.6.1.5.5.7.3.2";
   private static final String ANY_USAGE = "2.5.29.37.0";
@@ -32,7 +32,7 @@ final class CertificateChains {
   private CertificateChains() {}
 
   /** Returns when the chain's first certificate expires, or nothing if it does not verify now. */
-  static Optional<Instant> verify(
+  public static Optional<Instant> verify(
       List<X509Certificate> chain, List<X509Certificate> authorities, Instant now) {
     try {
       List<X509Certificate> path = path(chain, authorities, now);

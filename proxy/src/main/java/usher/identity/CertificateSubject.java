@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import usher.request.User;
 
 /** Reads the user in a client certificate, as the API server does. */
-final class CertificateSubject {
+public final class CertificateSubject {
   private static final String COMMON_NAME = "2.5.4.3";
   private static final String ORGANIZATION = "2.5.4.10";
   private static final String KUBERNETES_UID = "1.3.6.1.4.1.57683.2";
@@ -25,7 +25,7 @@ final class CertificateSubject {
   private CertificateSubject() {}
 
   /** Returns null if the subject names nobody, or somebody whom headers would turn into another. */
-  static @Nullable User read(X509Certificate leaf) {
+  public static @Nullable User read(X509Certificate leaf) {
     try {
       List<String> names = values(leaf, COMMON_NAME);
       List<String> uids = values(leaf, KUBERNETES_UID);

@@ -325,6 +325,10 @@ final class Exchange implements StreamListener {
     ticket = null;
     admission = decision;
     if (decision instanceof Admission.Rejected rejected) {
+      if (rejected.flowSchema().isEmpty()) {
+        // Admission counts by schema, and an exec has none.
+        shared.count(rejected.refusal());
+      }
       answer(Answer.of(rejected.refusal()));
     } else if (shared.draining && head.info().isWatch()) {
       handBack(decision);

@@ -159,6 +159,8 @@ class CommandLineTest {
               Initial seats:      1
               Final seats:        0
               Additional latency: 0 ms
+
+              It sends no collection, so it begins with one seat.
               """);
       assertThat(usher("explain", "GET", "/healthz", "-o", "json", "--config", config).succeeded())
           .contains("\"flowSchema\":\"probes\"");

@@ -68,7 +68,7 @@ class SettingsReaderTest {
     assertThat(settings.flowControl())
         .isEqualTo(
             new Settings.FlowControl(
-                OptionalInt.of(600), List.of(Path.of("/one.yaml")), new WatchLimits(1, 2)));
+                OptionalInt.of(600), List.of(Path.of("/one.yaml")), new WatchLimits(1, 2), false));
     assertThat(settings.shutdown())
         .isEqualTo(new Settings.Shutdown(Duration.ZERO, Duration.ofSeconds(90)));
   }

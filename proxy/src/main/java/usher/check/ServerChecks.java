@@ -1,0 +1,176 @@
+package usher.check;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
+import usher.cluster.ClusterPolicy;
+import usher.cluster.ClusterTrust;
+import usher.config.PolicyObjects;
+import usher.credentials.KubeconfigAccess;
+import usher.files.Documents;
+import usher.files.Node;
+import usher.identity.ClusterAuthentication;
+import usher.upstream.ApiClient;
+import usher.upstream.EventLoops;
+import usher.upstream.Upstream;
+
+/** Asks the API server, over the same code as the proxy. It stores nothing there. */
+final class ServerChecks implements AutoCloseable {
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+  private final KubeconfigAccess access;
+  private final Findings findings;
+  private final EventLoops loops = new EventLoops(1);
+  private final Upstream upstream;
+
+  /** An answer that is not a success. */
+  private static final class Refused extends IOException {
+    private static final long serialVersionUID = 1;
+    final int status;
+
+    Refused(int status) {
+      super("the server answered " + status);
+      this.status = status;
+    }
+  }
+
+  ServerChecks(KubeconfigAccess access, Findings findings) {
+    this.access = access;
+    this.findings = findings;
+    this.upstream = new Upstream(loops, access, null);
+  }
+
+  /** Returns whether the server answers, and knows usher's credentials. */
+  boolean checkConnection() {
+    String server = access.endpoint() + " (" + access.origin() + ")";
+    try {
+      Node review = review("authentication.k8s.io/v1", "SelfSubjectReview", Map.of());
+      String user = review.get("userInfo").get("username").text();
+      findings.ok("server", server + " knows usher as " + user);
+      return true;
+    } catch (Refused e) {
+      boolean unknown = e.status == 401 || e.status == 403;
+      findings.failure(
+          "server",
+          server + (unknown ? " does not accept usher's credentials: " : ": ") + e.getMessage(),
+          unknown
+              ? "Give the kubeconfig's user a valid token or certificate."
+              : "Make sure that this is a healthy API server, of Kubernetes 1.28 or later.");
+    } catch (IOException e) {
+      findings.failure(
+          "server",
+          String.valueOf(e.getMessage()),
+          "Make sure that the API server is up, and that its address and CA are right in "
+              + access.origin()
+              + ".");
+    }
+    return false;
+  }
+
+  void checkPermissions(List<Permission> needed) {
+    boolean all = true;
+    try {
+      for (Permission permission : needed) {
+        all &= check(permission);
+      }
+    } catch (IOException e) {
+      findings.failure("permissions", "cannot ask for them: " + e.getMessage(), "");
+      return;
+    }
+    if (all) {
+      findings.ok("permissions", "usher has all " + needed.size() + " that it needs");
+    }
+  }
+
+  /** Null if it cannot be read. */
+  @Nullable ClusterAuthentication readTrust() {
+    try {
+      List<Node> found = list(ClusterTrust.TARGET);
+      if (found.isEmpty()) {
+        throw new IOException("it has not published one");
+      }
+      return ClusterTrust.parse(found.get(0).get("data"));
+    } catch (IOException e) {
+      unreadable("client CA", e);
+      return null;
+    }
+  }
+
+  /** Null if it cannot be read. */
+  @Nullable PolicyObjects readPolicy() {
+    try {
+      return ClusterPolicy.parse(
+          list(ClusterPolicy.GROUP + "flowschemas"),
+          list(ClusterPolicy.GROUP + "prioritylevelconfigurations"));
+    } catch (IOException e) {
+      unreadable("policy", e);
+      return null;
+    }
+  }
+
+  @Override
+  public void close() {
+    upstream.close();
+    loops.close();
+  }
+
+  private boolean check(Permission permission) throws IOException {
+    Map<String, String> attributes =
+        Map.of(
+            "verb", permission.verb(),
+            "group", permission.group(),
+            "resource", permission.resource(),
+            "subresource", permission.subresource(),
+            "namespace", permission.namespace(),
+            "name", permission.name());
+    Map<String, Object> spec = Map.of("resourceAttributes", attributes);
+    if (review("authorization.k8s.io/v1", "SelfSubjectAccessReview", spec).get("allowed").flag()) {
+      return true;
+    }
+    String message = "usher may not " + permission.describe() + ", so " + permission.without();
+    if (permission.essential()) {
+      findings.failure("permissions", message, permission.remedy());
+    } else {
+      findings.warning("permissions", message, permission.remedy());
+    }
+    return false;
+  }
+
+  /** A 403 has been reported already, as a missing permission. */
+  private void unreadable(String what, IOException failure) {
+    if (!(failure instanceof Refused refused && refused.status == 403)) {
+      findings.failure(what, "cannot read the cluster's: " + failure.getMessage(), "");
+    }
+  }
+
+  private Node review(String version, String kind, Map<String, Object> spec) throws IOException {
+    Map<String, Object> body =
+        spec.isEmpty()
+            ? Map.of("apiVersion", version, "kind", kind)
+            : Map.of("apiVersion", version, "kind", kind, "spec", spec);
+    String target = "/apis/" + version + "/" + kind.toLowerCase(Locale.ROOT) + "s";
+    return call("POST", target, JsonMapper.shared().writeValueAsString(body)).get("status");
+  }
+
+  private List<Node> list(String target) throws IOException {
+    return call("GET", target, null).get("items").items();
+  }
+
+  private Node call(String method, String target, @Nullable String json) throws IOException {
+    ApiClient.Response response;
+    try {
+      response = upstream.apiClient().call(method, target, json, TIMEOUT).join();
+    } catch (CompletionException e) {
+      throw new IOException(e.getCause() == null ? e.getMessage() : e.getCause().getMessage(), e);
+    }
+    if (response.status() / 100 != 2) {
+      throw new Refused(response.status());
+    }
+    return Documents.parseJson("the server's answer", response.body());
+  }
+}

@@ -1,0 +1,87 @@
+package usher.cli;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import tools.jackson.databind.json.JsonMapper;
+import usher.check.Checkup;
+import usher.check.Findings;
+import usher.check.Findings.Finding;
+import usher.check.Findings.Severity;
+import usher.config.Settings;
+import usher.files.BadInputException;
+
+@Command(
+    name = "check",
+    header = "Find what would keep usher from working, and say how to mend it.",
+    description =
+        "It validates settings, policy and overrides, and tries the connection and the permissions."
+            + " It changes nothing, and needs no running usher.",
+    footer = {"", "Example:", "  usher check --config usher.yaml"})
+final class CheckCommand extends Subcommand {
+  private record Item(String result, String subject, String message, String remedy) {}
+
+  @Mixin private ConfigOption config = new ConfigOption();
+  @Mixin private OutputOption output = new OutputOption();
+
+  @Option(names = "--kubeconfig", paramLabel = "FILE", description = "As for serve.")
+  private @Nullable Path kubeconfig;
+
+  @Option(names = "--context", paramLabel = "NAME", description = "As for serve.")
+  private @Nullable String context;
+
+  @Override
+  void run() throws IOException {
+    Findings findings = new Findings();
+    try {
+      Settings.Flags flags = new Settings.Flags(null, null, kubeconfig, context);
+      new Checkup(config.read(flags, environment()), findings).run(environment());
+    } catch (BadInputException e) {
+      findings.mistake("settings", e.getMessage(), "");
+    }
+    List<Item> items = findings.all().stream().map(CheckCommand::item).toList();
+    print(
+        output.isJson()
+            ? JsonMapper.shared().writeValueAsString(Map.of("items", items)) + "\n"
+            : text(items));
+
+    long errors = items.stream().filter(item -> item.result().equals("error")).count();
+    String summary = errors + (errors == 1 ? " error" : " errors") + " found";
+    if (findings.all().stream().anyMatch(finding -> finding.severity() == Severity.MISTAKE)) {
+      throw new BadInputException(summary);
+    }
+    if (errors > 0) {
+      throw new IOException(summary);
+    }
+  }
+
+  private static Item item(Finding finding) {
+    String result =
+        switch (finding.severity()) {
+          case OK -> "ok";
+          case WARNING -> "warning";
+          case FAILURE, MISTAKE -> "error";
+        };
+    return new Item(result, finding.subject(), finding.message(), finding.remedy());
+  }
+
+  private static String text(List<Item> items) {
+    StringBuilder text = new StringBuilder();
+    for (Item item : items) {
+      line(text, item.result(), item.subject() + ": " + item.message());
+      if (!item.remedy().isEmpty()) {
+        line(text, "", item.remedy());
+      }
+    }
+    return text.toString();
+  }
+
+  private static void line(StringBuilder text, String result, String words) {
+    text.append(String.format("%-9s%s%n", result, Logging.printable(words)));
+  }
+}

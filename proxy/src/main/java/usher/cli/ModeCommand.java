@@ -1,0 +1,48 @@
+package usher.cli;
+
+import java.io.IOException;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+import usher.admin.AdminClient;
+import usher.files.Documents;
+
+@Command(
+    name = "mode",
+    header = "Stop or resume queuing, live.",
+    description =
+        "In observe mode every request is let in at once, and what would have waited or been"
+            + " refused is only counted. Overrides apply in both modes. A restart returns to the"
+            + " mode of the settings.",
+    footer = {"", "Examples:", "  usher mode", "  usher mode observe", "  usher mode enforce"})
+final class ModeCommand extends Subcommand {
+  enum Mode {
+    OBSERVE,
+    ENFORCE;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  @Mixin private AdminOption admin = new AdminOption();
+
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "MODE",
+      description = "observe or enforce. Default: only print the present one.")
+  private @Nullable Mode mode;
+
+  @Override
+  void run() throws IOException {
+    AdminClient client = admin.client(environment());
+    String json =
+        mode == null
+            ? client.get("/v1/mode")
+            : client.send("PUT", "/v1/mode", "{\"mode\": \"" + mode + "\"}");
+    print(Logging.printable(Documents.parseJson("usher's answer", json).get("mode").text()) + "\n");
+  }
+}

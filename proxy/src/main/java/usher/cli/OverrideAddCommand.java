@@ -1,0 +1,160 @@
+package usher.cli;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.json.JsonMapper;
+import usher.config.OverrideDocuments;
+import usher.files.Documents;
+import usher.files.Node;
+import usher.override.Spec;
+
+@Command(
+    name = "add",
+    header = "Put a rule in force, or change the one of that name.",
+    description = "With neither --users nor --selector, it is for everyone.",
+    sortOptions = false,
+    footer = {
+      "",
+      "Examples:",
+      "  usher override add stop-mallory --users mallory --deny --ttl 30m",
+      "  usher override add calm-agents --selector 'userAgent=vector,verb=list' \\",
+      "    --max-in-flight 2 --dry-run"
+    })
+final class OverrideAddCommand extends Subcommand {
+  private static final int FLOWS_SHOWN = 30;
+
+  @Parameters(paramLabel = "NAME", description = "Refused clients see it.")
+  private String name = "";
+
+  @Option(names = "--users", paramLabel = "NAME,...", description = "May be repeated.")
+  private List<String> users = new ArrayList<>();
+
+  @Option(
+      names = "--selector",
+      paramLabel = "TERMS",
+      description =
+          "A label selector over user, group, userAgent, verb, apiGroup, resource, namespace and"
+              + " paged.")
+  private @Nullable String selector;
+
+  @Option(
+      names = "--priority",
+      paramLabel = "N",
+      description = "The highest selector applies. Default: above all that this one meets.")
+  private @Nullable Integer priority;
+
+  @Option(
+      names = "--ttl",
+      paramLabel = "TIME",
+      description = "Such as 30m. Required with --users or --deny.")
+  private @Nullable String ttl;
+
+  @Option(names = "--deny", description = "Refuse everything, and end open watches.")
+  private boolean deny;
+
+  @Option(names = "--max-in-flight", paramLabel = "N", description = "Requests at a time.")
+  private @Nullable Integer maxInFlight;
+
+  @Option(names = "--requests-per-second", paramLabel = "N", description = "May be a fraction.")
+  private @Nullable String requestsPerSecond;
+
+  @Option(names = "--max-watches", paramLabel = "N", description = "Open watches.")
+  private @Nullable Integer maxWatches;
+
+  @Option(names = "--priority-level", paramLabel = "NAME", description = "Queue there instead.")
+  private @Nullable String priorityLevel;
+
+  @Option(
+      names = "--per",
+      paramLabel = "rule|user",
+      description = "One budget for all that match (the default), or one for each user.")
+  private @Nullable String per;
+
+  @Option(names = "--replace", description = "Supersede the rules that this one overlaps.")
+  private boolean replace;
+
+  @Option(names = "--dry-run", description = "Change nothing; list the flows that it would hit.")
+  private boolean dryRun;
+
+  @Mixin private AdminOption admin = new AdminOption();
+  @Mixin private OutputOption output = new OutputOption();
+
+  @Override
+  void run() throws IOException {
+    String target =
+        OverrideCommand.route(name) + "?priority=auto&replace=" + replace + "&dryRun=" + dryRun;
+    String body = JsonMapper.shared().writeValueAsString(Map.of("spec", spec()));
+    String json = admin.client(environment()).send("PUT", target, body);
+    Node answer = Documents.parseJson("usher's answer", json);
+    print(output.isJson() ? json : summary(answer) + (dryRun ? flows(answer) : ""));
+    for (String warning : answer.get("warnings").texts()) {
+      warn("warning: " + warning);
+    }
+  }
+
+  /** The running usher is the one judge of what is valid. */
+  private Map<String, Object> spec() {
+    List<String> names =
+        users.stream()
+            .flatMap(list -> List.of(list.split(",", -1)).stream())
+            .map(String::strip)
+            .toList();
+    Map<String, @Nullable Object> given = new LinkedHashMap<>();
+    given.put("users", users.isEmpty() ? null : names);
+    given.put("selector", selector);
+    given.put("priority", priority);
+    given.put("ttl", ttl);
+    given.put("deny", deny);
+    given.put("maxInFlight", maxInFlight);
+    given.put("requestsPerSecond", requestsPerSecond);
+    given.put("maxWatches", maxWatches);
+    given.put("priorityLevel", priorityLevel);
+    given.put("per", per);
+    given.values().removeIf(Objects::isNull);
+    return new LinkedHashMap<>(given);
+  }
+
+  private String summary(Node answer) throws IOException {
+    Spec spec = OverrideDocuments.specOf(answer);
+    List<String> replaced = answer.get("replaced").texts();
+    String line =
+        (dryRun ? "Would add " : "Added ")
+            + name
+            + (replaced.isEmpty() ? "" : " in place of " + String.join(", ", replaced))
+            + ": "
+            + spec.limits().describe()
+            + " for "
+            + spec.describeScope()
+            + "; expires "
+            + OverrideCommand.expiry(answer)
+            + ".";
+    return Logging.printable(line) + "\n";
+  }
+
+  private static String flows(Node answer) throws IOException {
+    List<Node> flows = answer.get("flows").items();
+    if (flows.isEmpty()) {
+      return "It would hit none of the present flows.\n";
+    }
+    Columns table = new Columns("USER", "AGENT", "REQ/S", "WATCHES", "REQUESTS");
+    for (Node flow : flows.subList(0, Math.min(flows.size(), FLOWS_SHOWN))) {
+      table.add(
+          flow.get("user").text(),
+          flow.get("userAgent").text(),
+          flow.get("requestsPerSecond").text(),
+          flow.get("openWatches").text(),
+          String.join(", ", flow.get("requests").texts()));
+    }
+    int more = flows.size() - FLOWS_SHOWN;
+    return "It would hit:\n" + table + (more > 0 ? "and " + more + " more\n" : "");
+  }
+}

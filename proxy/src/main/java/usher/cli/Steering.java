@@ -1,0 +1,89 @@
+package usher.cli;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import usher.admin.ModeRoutes;
+import usher.admin.OverrideRoutes;
+import usher.admin.Overrides;
+import usher.admin.Routes;
+import usher.admission.FlowControl;
+import usher.config.OverrideDocuments;
+import usher.config.OverrideStore;
+import usher.config.Settings;
+import usher.files.Poller;
+import usher.files.Reloading;
+import usher.flows.Flows;
+import usher.metrics.Metrics;
+import usher.override.FileRule;
+import usher.override.Standing;
+import usher.time.Clock;
+
+/** Overrides and the mode, wired to their files, routes and metrics. */
+final class Steering implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Steering.class);
+
+  /** A file is read after two polls that agree, and its rule is to bite within a second. */
+  private static final Duration POLL = Duration.ofMillis(200);
+
+  private final FlowControl flowControl;
+  private final Clock clock;
+  private final Reloading<List<FileRule>> files;
+  private final Overrides overrides;
+  private final Poller poller = new Poller("usher-overrides", POLL);
+
+  /** The rules are in force when this returns, so make it before the relay listens. */
+  Steering(Settings settings, Inputs inputs, FlowControl flowControl, Clock clock)
+      throws IOException {
+    this.flowControl = flowControl;
+    this.clock = clock;
+    this.files =
+        new Reloading<>(
+            "overrides.files", read -> OverrideDocuments.load(settings.overrides().files(), read));
+    this.overrides =
+        new Overrides(
+            settings.overrides(),
+            files.get(),
+            new OverrideStore(settings.stateDir(), inputs.access().endpoint().server()),
+            inputs.state(),
+            flowControl,
+            InstantSource.system());
+    flowControl.setObserving(settings.flowControl().observe());
+  }
+
+  void addTo(Routes routes, Metrics metrics, Flows flows) {
+    OverrideRoutes.addTo(routes, overrides, flows);
+    ModeRoutes.addTo(routes, flowControl);
+    metrics.gauge(
+        "usher_observing", "1 in observe mode, else 0.", () -> flowControl.isObserving() ? 1 : 0);
+    metrics.gauge("usher_overrides", "Overrides in force.", () -> count(Standing::isInForce));
+    metrics.gauge(
+        "usher_invalid_overrides",
+        "Overrides kept out of force by a fault or an overlap.",
+        () -> count(Standing::isFaulty));
+  }
+
+  void follow() {
+    if (flowControl.isObserving()) {
+      log.info("In observe mode: nothing is queued until 'usher mode enforce'");
+    }
+    overrides.follow();
+    files.onChange(overrides::setFileRules);
+    poller.repeat(files::poll);
+    poller.repeat(overrides::refresh);
+    poller.repeat(new ObserveNotice(flowControl, clock));
+  }
+
+  @Override
+  public void close() {
+    poller.close();
+  }
+
+  private long count(Predicate<Standing> counted) {
+    return overrides.standings().stream().filter(counted).count();
+  }
+}

@@ -1,0 +1,204 @@
+package usher.config;
+
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import usher.files.BadInputException;
+import usher.files.Documents;
+import usher.files.Node;
+import usher.files.Snapshot;
+import usher.override.FileRule;
+import usher.override.Limits;
+import usher.override.Rule;
+import usher.override.Rulebook;
+import usher.override.Spec;
+import usher.request.GoDuration;
+
+/**
+ * Overrides as YAML and JSON. Keys and types are checked here; whether a rule may stand is for the
+ * {@link Rulebook} to say.
+ */
+public final class OverrideDocuments {
+  private static final String API_VERSION = Rule.API_GROUP + "/v1";
+  private static final String KIND = "Override";
+  private static final int MOST = 1_000_000;
+  private static final double LEAST_RATE = 0.001;
+
+  private OverrideDocuments() {}
+
+  /** Reads files of Overrides, one to a document or in lists. An empty file holds no rule. */
+  public static List<FileRule> load(List<Path> paths, Snapshot files) throws BadInputException {
+    List<FileRule> rules = new ArrayList<>();
+    Map<String, String> locations = new HashMap<>();
+    for (Path path : paths) {
+      List<Node> objects = new ArrayList<>();
+      for (Node document : Documents.parse(path, files.read(path))) {
+        collect(document, objects);
+      }
+      for (Node object : objects) {
+        object.get("apiVersion").required();
+        object.get("kind").required();
+        Spec spec = specOf(object);
+        Node name = object.get("metadata").get("name");
+        String earlier = locations.put(name.requiredText(), name.location());
+        if (earlier != null) {
+          throw name.problem(KIND + " " + name.quoted() + " is already defined at " + earlier);
+        }
+        if (rules.size() == Rulebook.MOST_RULES) {
+          throw name.problem("more than " + Rulebook.MOST_RULES + " overrides");
+        }
+        rules.add(new FileRule(name.text(), spec, createdAt(object), path.toString()));
+      }
+    }
+    return rules;
+  }
+
+  /** The spec of an object, whose kind and version may be left out. */
+  public static Spec specOf(Node object) throws BadInputException {
+    if (object.get("kind").isPresent()) {
+      object.get("kind").oneOf(KIND);
+    }
+    if (object.get("apiVersion").isPresent()) {
+      object.get("apiVersion").oneOf(API_VERSION);
+    }
+    object.withKeys("apiVersion", "kind", "metadata", "spec", "status");
+    Node spec = object.get("spec").required();
+    spec.withKeys(
+        "users",
+        "selector",
+        "priority",
+        "ttl",
+        "deny",
+        "maxInFlight",
+        "requestsPerSecond",
+        "maxWatches",
+        "priorityLevel",
+        "per");
+    Node users = spec.get("users");
+    Node priority = spec.get("priority");
+    // A key with no value still counts as given: the rule was not meant for everyone.
+    return new Spec(
+        !spec.keys().contains("users") ? null : users.isList() ? users.texts() : oneUser(users),
+        spec.keys().contains("selector") ? spec.get("selector").text() : null,
+        priority.isPresent()
+            ? priority.integer(0, -Spec.HIGHEST_PRIORITY, Spec.HIGHEST_PRIORITY)
+            : null,
+        ttl(spec.get("ttl")),
+        new Limits(
+            spec.get("deny").flag(),
+            spec.get("maxInFlight").integer(0, 1, MOST),
+            rate(spec.get("requestsPerSecond")),
+            spec.get("maxWatches").integer(0, 1, MOST),
+            spec.get("priorityLevel").text(),
+            spec.get("per").isPresent() && spec.get("per").oneOf("rule", "user").equals("user")));
+  }
+
+  /** The whole object but its status, as plain maps. */
+  public static Map<String, Object> write(Rule rule) {
+    Map<String, Object> metadata = new LinkedHashMap<>();
+    metadata.put("name", rule.name());
+    metadata.put("creationTimestamp", rule.createdAt().toString());
+    Map<String, Object> object = new LinkedHashMap<>();
+    object.put("apiVersion", API_VERSION);
+    object.put("kind", KIND);
+    object.put("metadata", metadata);
+    object.put("spec", write(rule.spec()));
+    return object;
+  }
+
+  /** In Go's syntax, such as {@code 1h30m}. */
+  public static String write(Duration duration) {
+    BigDecimal seconds = BigDecimal.valueOf(duration.toMillis() % 60_000, 3).stripTrailingZeros();
+    return (duration.toHours() > 0 ? duration.toHours() + "h" : "")
+        + (duration.toMinutesPart() > 0 ? duration.toMinutesPart() + "m" : "")
+        + (seconds.signum() > 0 || duration.toMinutes() == 0 ? seconds.toPlainString() + "s" : "");
+  }
+
+  static @Nullable Instant createdAt(Node object) throws BadInputException {
+    Node time = object.get("metadata").get("creationTimestamp");
+    try {
+      return time.isPresent() ? withinReason(OffsetDateTime.parse(time.text()), time) : null;
+    } catch (DateTimeParseException e) {
+      throw time.problem("expected a time such as 2026-01-31T12:00:00Z, not " + time.quoted());
+    }
+  }
+
+  private static Instant withinReason(OffsetDateTime time, Node node) throws BadInputException {
+    if (time.getYear() < 0 || time.getYear() > 9999) {
+      throw node.problem("expected a year of four digits");
+    }
+    return time.toInstant();
+  }
+
+  private static Map<String, Object> write(Spec spec) {
+    Limits limits = spec.limits();
+    Map<String, Object> fields = new LinkedHashMap<>();
+    put(fields, "users", spec.users());
+    put(fields, "selector", spec.selector());
+    put(fields, "priority", spec.priority());
+    put(fields, "ttl", spec.ttl() == null ? null : write(spec.ttl()));
+    put(fields, "deny", limits.deny() ? true : null);
+    put(fields, "maxInFlight", limits.maxInFlight() > 0 ? limits.maxInFlight() : null);
+    put(fields, "requestsPerSecond", limits.requestsPerSecond() > 0 ? limits.rate() : null);
+    put(fields, "maxWatches", limits.maxWatches() > 0 ? limits.maxWatches() : null);
+    put(fields, "priorityLevel", limits.priorityLevel().isEmpty() ? null : limits.priorityLevel());
+    put(fields, "per", limits.perUser() ? "user" : null);
+    return fields;
+  }
+
+  private static void put(Map<String, Object> fields, String key, @Nullable Object value) {
+    if (value != null) {
+      fields.put(key, value);
+    }
+  }
+
+  private static void collect(Node document, List<Node> objects) throws BadInputException {
+    if (!document.isList() && !document.keys().contains("items")) {
+      objects.add(document);
+      return;
+    }
+    for (Node item : (document.isList() ? document : document.get("items")).items()) {
+      collect(item, objects);
+    }
+  }
+
+  private static List<String> oneUser(Node user) throws BadInputException {
+    if (user.text().contains(",")) {
+      throw user.problem("expected a list, as in [alice, bob]");
+    }
+    return List.of(user.text());
+  }
+
+  private static @Nullable Duration ttl(Node ttl) throws BadInputException {
+    if (!ttl.isPresent()) {
+      return null;
+    }
+    long millis = GoDuration.parseNanos(ttl.text()).orElse(0) / 1_000_000;
+    if (millis <= 0) {
+      throw ttl.problem("expected a time such as 90s, 30m or 24h, not " + ttl.quoted());
+    }
+    return Duration.ofMillis(millis);
+  }
+
+  private static double rate(Node rate) throws BadInputException {
+    if (!rate.isPresent()) {
+      return 0;
+    }
+    boolean number = rate.text().matches("\\+?[0-9]*\\.?[0-9]+([eE][-+]?[0-9]+)?");
+    double value = number ? Double.parseDouble(rate.text()) : 0;
+    if (value < LEAST_RATE || value > MOST) {
+      throw rate.problem(
+          "expected a number from " + LEAST_RATE + " to " + MOST + ", not " + rate.quoted());
+    }
+    return value;
+  }
+}

@@ -1,0 +1,50 @@
+package usher.testing;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import usher.config.OverrideDocuments;
+import usher.files.BadInputException;
+import usher.files.Documents;
+import usher.override.InvalidRuleException;
+import usher.override.Plan;
+import usher.override.RuleSet;
+import usher.override.Rulebook;
+import usher.override.Spec;
+import usher.policy.Policy;
+
+/** Short ways to make overrides. */
+public final class Rules {
+  public static final Instant NOON = Instant.parse("2026-01-31T12:00:00Z");
+
+  private Rules() {}
+
+  /** From the fields of a spec, as in {@code users: [alice], ttl: 1m}. */
+  public static Spec spec(String fields) {
+    try {
+      return OverrideDocuments.specOf(
+          Documents.parse(Path.of("test"), "spec: {" + fields + "}").get(0));
+    } catch (BadInputException e) {
+      throw new IllegalArgumentException(e);
+    }
+  }
+
+  public static Rulebook emptyBook() {
+    return new Rulebook(Map.of(), Policy.builtIn().levels(), List.of());
+  }
+
+  /** Rules named r0, r1 and so on. */
+  public static RuleSet inForce(String... specs) {
+    Rulebook book = emptyBook();
+    for (int i = 0; i < specs.length; i++) {
+      try {
+        book.apply(book.plan("r" + i, spec(specs[i]), new Plan.Options(false, false), NOON));
+      } catch (InvalidRuleException e) {
+        throw new IllegalArgumentException(e);
+      }
+      book.judge(NOON);
+    }
+    return book.inForce();
+  }
+}
