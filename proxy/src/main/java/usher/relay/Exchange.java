@@ -27,12 +27,6 @@ import usher.wire.StreamListener;
  * the client has left; a permit is then handed straight back.
  */
 final class Exchange implements StreamListener {
-  static final Duration UNREAD_WATCH = Duration.ofSeconds(10);
-  static final Duration UNREAD_RESPONSE = Duration.ofMinutes(1);
-
-  /** Its client may only be paused, and a reset would make it list again. */
-  static final Duration UNREAD_ENDED_WATCH = Duration.ofMinutes(10);
-
   private static final long SECOND = Duration.ofSeconds(1).toNanos();
 
   private enum Stage {
@@ -50,6 +44,7 @@ final class Exchange implements StreamListener {
   private final Shared shared;
   private final ClientConnection connection;
   private final Session session;
+  private final ReaderPatience patience;
   private final Trace trace;
 
   private Stage stage = Stage.IDENTIFYING;
@@ -62,8 +57,6 @@ final class Exchange implements StreamListener {
   private boolean asking;
   private boolean headOnly;
   private boolean closed;
-  private int progress;
-  private long progressedAt;
 
   Exchange(Loop loop, ClientConnection connection, Session session, Stream client) {
     this.loop = loop;
@@ -74,7 +67,7 @@ final class Exchange implements StreamListener {
     this.trace = new Trace(shared.observers);
     this.body = new RequestBody(shared.held);
     this.arrivedAt = shared.clock.nanos();
-    this.progressedAt = arrivedAt;
+    this.patience = new ReaderPatience(arrivedAt);
   }
 
   void start() {
@@ -177,11 +170,15 @@ final class Exchange implements StreamListener {
     } else if (forwarding != null) {
       forwarding.sweep(now);
     }
-    if (!client.isBlocked() || client.progress() != progress) {
-      progress = client.progress();
-      progressedAt = now;
-    } else if (!closed) {
-      checkReader(now - progressedAt, shortOfMemory);
+    ReaderPatience.Step step = patience.check(client, forwarding, now, shortOfMemory);
+    if (step == ReaderPatience.Step.RESET && !closed) {
+      shared.stalledReaders.increment();
+      client.reset();
+      onClosed(Ending.RESET);
+    } else if (step == ReaderPatience.Step.END_WATCH && stage == Stage.FORWARDED) {
+      shared.stalledReaders.increment();
+      letGo();
+      client.end();
     }
   }
 
@@ -355,21 +352,6 @@ final class Exchange implements StreamListener {
   private void describe(Http2Headers response) {
     if (admission != null && caller != null && caller.known()) {
       Answer.describe(response, admission);
-    }
-  }
-
-  private void checkReader(long unreadNanos, boolean shortOfMemory) {
-    boolean watch = forwarding != null && forwarding.isWatch();
-    boolean patient = forwarding != null && forwarding.mayGoUnread();
-    Duration limit = watch ? UNREAD_ENDED_WATCH : UNREAD_RESPONSE;
-    if ((shortOfMemory && unreadNanos >= SECOND) || (!patient && unreadNanos >= limit.toNanos())) {
-      shared.stalledReaders.increment();
-      client.reset();
-      onClosed(Ending.RESET);
-    } else if (watch && stage == Stage.FORWARDED && unreadNanos >= UNREAD_WATCH.toNanos()) {
-      shared.stalledReaders.increment();
-      letGo();
-      client.end();
     }
   }
 

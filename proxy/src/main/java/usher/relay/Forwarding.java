@@ -1,7 +1,6 @@
 package usher.relay;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.time.Duration;
 import java.util.List;
@@ -19,12 +18,7 @@ import usher.wire.Ending;
 import usher.wire.Stream;
 import usher.wire.StreamListener;
 
-/**
- * The server's side of an admitted exchange. It owns the permit, and ends it exactly once.
- *
- * <p>Invariant: a request is sent again, or its client is told to retry, only if the server
- * certainly never began on it or repeating it is harmless. Otherwise a write could apply twice.
- */
+/** The server's side of an admitted exchange. It owns the permit, and ends it exactly once. */
 final class Forwarding implements StreamRequest, StreamListener {
   /** Far beyond the server's own deadline. Pings notice a dead HTTP/2 connection much sooner. */
   static final Duration SILENT_SERVER = Duration.ofMinutes(5);
@@ -32,15 +26,7 @@ final class Forwarding implements StreamRequest, StreamListener {
   /** An informer lists again if its watch ends within a second without an event. */
   private static final long SHORTEST_WATCH = Duration.ofMillis(1100).toNanos();
 
-  private static final int MOST_ATTEMPTS = 6;
   private static final int UPLOAD_WIDER_BY = (512 << 10) - Stream.INITIAL_WINDOW;
-  private static final List<String> API_TYPES =
-      List.of(
-          "application/json",
-          "application/vnd.kubernetes.protobuf",
-          "application/yaml",
-          "application/cbor");
-
   private final Exchange exchange;
   private final Shared shared;
   private final Stream client;
@@ -49,16 +35,15 @@ final class Forwarding implements StreamRequest, StreamListener {
   private final boolean watchRequest;
   private final boolean longRunning;
   private final Permit permit;
+  private final Attempts attempts = new Attempts();
 
   /** Until the response begins. */
   private @Nullable RequestHead head;
 
   private @Nullable Stream server;
   private @Nullable ResponseBody response;
-  private int attempts;
   private int uploadWidenedBy;
   private long uploaded;
-  private boolean repeated;
   private boolean tunnel;
   private boolean halfClosed;
   private boolean stopped;
@@ -73,7 +58,7 @@ final class Forwarding implements StreamRequest, StreamListener {
     this.client = exchange.client;
     this.head = head;
     this.permit = permit;
-    this.lane = laneOf(head, caller);
+    this.lane = head.lane(caller.known());
     this.presentation = caller.presentation();
     this.watchRequest = head.info().isWatch();
     this.longRunning = head.info().isLongRunning();
@@ -98,7 +83,6 @@ final class Forwarding implements StreamRequest, StreamListener {
 
   private void attempt() {
     if (!stopped) {
-      attempts++;
       exchange.loop.pools.open(lane, presentation, this);
     }
   }
@@ -168,7 +152,7 @@ final class Forwarding implements StreamRequest, StreamListener {
     head = null;
     response =
         new ResponseBody(shared, request, headers, Objects.requireNonNull(server), client, permit);
-    permit.responded(status, isApiType(headers.get(HttpHeaderNames.CONTENT_TYPE, "").toString()));
+    permit.responded(status, ResponseBody.isApiType(headers));
     exchange.responding(status, headers);
     client.writeHeaders(headers, end);
   }
@@ -301,7 +285,7 @@ final class Forwarding implements StreamRequest, StreamListener {
       movedAt = now;
     } else if (server != null && now - movedAt >= SILENT_SERVER.toNanos()) {
       server.reset();
-      repeated = true;
+      attempts.giveUp();
       onClosed(Ending.LOST);
     }
   }
@@ -317,42 +301,14 @@ final class Forwarding implements StreamRequest, StreamListener {
   }
 
   private void unanswered(Ending how, RequestHead request) {
-    boolean unprocessed = how == Ending.UNPROCESSED;
-    boolean repeatable = request.isRepeatable() && how == Ending.LOST;
-    if (how == Ending.TOO_LARGE) {
-      exchange.onMalformed(431, "the request's headers are too large");
-    } else if ((unprocessed || (repeatable && !repeated))
-        && exchange.body.isWhole()
-        && attempts < MOST_ATTEMPTS) {
-      repeated |= !unprocessed;
-      exchange.loop.events.execute(this::attempt);
-    } else if (unprocessed || repeatable || watchRequest) {
-      exchange.refuse(Reason.NO_UPSTREAM, "");
-    } else {
-      String outcome = request.isRepeatable() ? "" : "; the request may have been applied";
-      exchange.answer(new Answer(502, "usher got no answer from the API server" + outcome));
-    }
-  }
-
-  private static Lane laneOf(RequestHead head, Verdict.Caller caller) {
-    if (head.upgrade()) {
-      return Lane.UPGRADE;
-    }
-    if (!caller.known()) {
-      return Lane.APART;
-    }
-    if (head.info().isLongRunning()) {
-      return Lane.LONG_RUNNING;
-    }
-    return head.info().isList() ? Lane.LIST : Lane.QUICK;
-  }
-
-  private static boolean isApiType(String contentType) {
-    for (String type : API_TYPES) {
-      if (contentType.startsWith(type)) {
-        return true;
+    switch (attempts.after(how, request, exchange.body.isWhole())) {
+      case SEND_AGAIN -> exchange.loop.events.execute(this::attempt);
+      case ASK_TO_RETRY -> exchange.refuse(Reason.NO_UPSTREAM, "");
+      case TOO_LARGE -> exchange.onMalformed(431, "the request's headers are too large");
+      case BAD_GATEWAY -> {
+        String outcome = request.isRepeatable() ? "" : "; the request may have been applied";
+        exchange.answer(new Answer(502, "usher got no answer from the API server" + outcome));
       }
     }
-    return false;
   }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import usher.request.MalformedTargetException;
 import usher.request.RequestInfo;
+import usher.upstream.Lane;
 
 /**
  * A request's head, checked so that it means the same in either version of HTTP, and rid of what
@@ -69,6 +70,19 @@ record RequestHead(
   /** Whether sending it twice can do no harm. A GET with an upgrade may run a command. */
   boolean isRepeatable() {
     return !upgrade && (method.equals("GET") || method.equals("HEAD"));
+  }
+
+  Lane lane(boolean callerKnown) {
+    if (upgrade) {
+      return Lane.UPGRADE;
+    }
+    if (!callerKnown) {
+      return Lane.APART;
+    }
+    if (info.isLongRunning()) {
+      return Lane.LONG_RUNNING;
+    }
+    return info.isList() ? Lane.LIST : Lane.QUICK;
   }
 
   /** The server reads one line only, so the lines are joined. */

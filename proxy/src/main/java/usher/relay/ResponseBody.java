@@ -3,6 +3,7 @@ package usher.relay;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http2.Http2Headers;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import usher.admission.Permit;
 import usher.request.RequestInfo;
@@ -15,6 +16,13 @@ final class ResponseBody {
 
   /** Watches keep a wide window for long, so they get only part of what there is. */
   private static final double WATCH_SHARE = 0.5;
+
+  private static final List<String> API_TYPES =
+      List.of(
+          "application/json",
+          "application/vnd.kubernetes.protobuf",
+          "application/yaml",
+          "application/cbor");
 
   private final Shared shared;
   private final Stream server;
@@ -54,6 +62,16 @@ final class ResponseBody {
             ? null
             : new WholeEvents(
                 new EventScanner(format, expectsMark(request)), shared.halfEvents, client);
+  }
+
+  static boolean isApiType(Http2Headers response) {
+    String contentType = response.get(HttpHeaderNames.CONTENT_TYPE, "").toString();
+    for (String type : API_TYPES) {
+      if (contentType.startsWith(type)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Whether this is a stream of events, which can be ended early and still be whole. */

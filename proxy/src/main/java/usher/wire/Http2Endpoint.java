@@ -3,7 +3,6 @@ package usher.wire;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http2.Http2Connection;
 import io.netty.handler.codec.http2.Http2ConnectionAdapter;
@@ -16,7 +15,6 @@ import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.codec.http2.Http2Stream;
 import io.netty.handler.ssl.SslCloseCompletionEvent;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -149,7 +147,7 @@ abstract class Http2Endpoint extends Http2ConnectionHandler implements Connectio
   }
 
   final FrameStream attach(Http2Stream frames) {
-    FrameStream stream = new FrameStream(frames);
+    FrameStream stream = new FrameStream(this, frames);
     frames.setProperty(streamKey, stream);
     return stream;
   }
@@ -256,79 +254,6 @@ abstract class Http2Endpoint extends Http2ConnectionHandler implements Connectio
     public void onPriorityRead(
         ChannelHandlerContext ctx, int id, int dependency, short weight, boolean exclusive) {
       bytesSinceFrame = 0;
-    }
-  }
-
-  /** A stream of this connection. */
-  final class FrameStream extends Stream {
-    private final Http2Stream frames;
-    boolean headRead;
-
-    private FrameStream(Http2Stream frames) {
-      super(flusher, connection().isServer());
-      this.frames = frames;
-    }
-
-    @Override
-    ChannelFuture sendHeaders(Http2Headers headers, boolean end) {
-      return encoder().writeHeaders(context(), frames.id(), headers, 0, end, channel.newPromise());
-    }
-
-    @Override
-    ChannelFuture sendData(ByteBuf data, boolean end) {
-      return encoder().writeData(context(), frames.id(), data, 0, end, channel.newPromise());
-    }
-
-    @Override
-    ChannelFuture sendEnd(@Nullable Http2Headers trailers) {
-      return trailers == null ? sendData(Unpooled.EMPTY_BUFFER, true) : sendHeaders(trailers, true);
-    }
-
-    @Override
-    void windowWidened(int bytes) {
-      try {
-        decoder().flowController().incrementWindowSize(frames, bytes);
-        flusher.flushSoon();
-      } catch (Http2Exception e) {
-        onError(context(), true, e);
-      }
-    }
-
-    @Override
-    void windowReleased(int bytes) {
-      try {
-        if (decoder().flowController().consumeBytes(frames, bytes)) {
-          flusher.flushSoon();
-        }
-      } catch (Http2Exception e) {
-        onError(context(), true, e);
-      }
-    }
-
-    @Override
-    void finish(boolean requestEnded) {
-      if (!connection().isServer()) {
-        if (!requestEnded || isBlocked()) {
-          abort();
-        }
-      } else if (frames.state() != Http2Stream.State.CLOSED) {
-        // Some clients lose a response if a reset follows at once, so the upload gets a moment.
-        channel.eventLoop().schedule(() -> sendReset(Http2Error.NO_ERROR), 1, TimeUnit.SECONDS);
-      }
-    }
-
-    @Override
-    void abort() {
-      sendReset(connection().isServer() ? Http2Error.INTERNAL_ERROR : Http2Error.CANCEL);
-    }
-
-    private void sendReset(Http2Error code) {
-      if (frames.state() != Http2Stream.State.CLOSED && channel.isActive()) {
-        resetStream(context(), frames.id(), code.code(), channel.newPromise());
-        // Netty would keep the stream and its buffers until a stalled peer took the frame.
-        frames.close();
-        flusher.flushSoon();
-      }
     }
   }
 }

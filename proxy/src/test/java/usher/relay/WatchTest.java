@@ -136,12 +136,12 @@ class WatchTest {
     begin(rig.server.next()).send(EVENT);
     quiet.awaitText(EVENT);
 
-    skipUntilEnded(watch, Exchange.UNREAD_WATCH);
+    skipUntilEnded(watch, ReaderPatience.UNREAD_WATCH);
     watch.seen.awaitCancel();
     assertThat(list.permit.events).endsWith("paused");
     assertThat(watch.call.resume().text().replace(EVENT, "")).isEmpty();
 
-    skipUntilEnded(list, Exchange.UNREAD_RESPONSE);
+    skipUntilEnded(list, ReaderPatience.UNREAD_RESPONSE);
     assertThat(list.call.resume().awaitEnd()).isEqualTo(Call.End.BROKEN);
     assertThat(rig.relay.stats().stalledReaders()).isEqualTo(2);
 

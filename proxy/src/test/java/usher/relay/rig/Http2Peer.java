@@ -89,13 +89,6 @@ public final class Http2Peer extends Peer {
     headers(((FrameCall) call).id, Call.pairs(fields), true);
   }
 
-  /** How much the other side would take on this stream now. */
-  public int window(Call call) {
-    synchronized (windows) {
-      return ((FrameCall) call).window;
-    }
-  }
-
   @Override
   void read() throws IOException, Http2Exception {
     in.skipNBytes(onRequest == null ? 0 : PREFACE.length());
