@@ -32,7 +32,7 @@ import usher.testing.Command;
 import usher.testing.Kubectl;
 
 /** The README's way in: {@code usher serve}, {@code usher kubeconfig}, then real kubectl. */
-class ServeIT {
+class KubectlIT {
   @TempDir static Path home;
 
   private static final URI URL = URI.create("https://127.0.0.1:" + Ports.free());
