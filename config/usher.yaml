@@ -60,6 +60,9 @@ overrides:
   # The selector keys that a priority may use. Default: any priority may use any key.
   # selectorKeys: {10: [userAgent, verb], 20: [user, group]}
 
+# A file, or /dev/stdout, that gets a line of JSON for each request. Default: none.
+# accessLog: access.log
+
 shutdown:
   # After SIGTERM, how long /readyz fails before the listener closes.
   delay: 3s

@@ -8,6 +8,7 @@ import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
+import java.net.URLEncoder;
 import usher.files.BadInputException;
 import usher.files.Documents;
 
@@ -21,6 +22,11 @@ public final class AdminClient {
   public AdminClient(URI admin, String token) {
     this.admin = admin;
     this.token = token;
+  }
+
+  /** The token is in the fragment, which a browser sends to no server. */
+  public String pageLink() {
+    return admin.resolve("/") + "#token=" + URLEncoder.encode(token, UTF_8);
   }
 
   /** The body of a 200. */

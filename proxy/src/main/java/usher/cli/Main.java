@@ -35,6 +35,7 @@ import usher.files.BadInputException;
       ServeCommand.class,
       KubeconfigCommand.class,
       TopCommand.class,
+      UiCommand.class,
       ExplainCommand.class,
       OverrideCommand.class,
       ModeCommand.class,

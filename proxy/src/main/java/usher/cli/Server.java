@@ -16,6 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import usher.accesslog.AccessLog;
 import usher.admin.AdminServer;
+import usher.admin.Page;
 import usher.admin.Routes;
 import usher.admin.StatusRoutes;
 import usher.admission.FlowControl;
@@ -122,6 +123,7 @@ final class Server implements AutoCloseable {
         routes, clock, flowControl, flows, new StatusRoutes.Server(endpoint, upstream::available));
     steering = own(new Steering(settings, inputs, flowControl, clock));
     steering.addTo(routes, metrics, flows);
+    Page.addTo(routes);
     AdminServer admin =
         own(bind("admin.address", settings.admin(), at -> new AdminServer(at, routes)));
     Binder<Relay> listener =

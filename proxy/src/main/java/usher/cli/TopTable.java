@@ -74,7 +74,7 @@ final class TopTable {
   private List<Column> columns() {
     List<Column> columns = new ArrayList<>();
     columns.add(new Column("USER", false, 28, TopTable::user));
-    columns.add(new Column("AGENT", false, 12, flow -> text(flow, "userAgent")));
+    columns.add(new Column("AGENT", false, 15, flow -> text(flow, "userAgent")));
     columns.add(
         Column.number(
             "SHARE", flow -> String.format(Locale.ROOT, "%.1f%%", 100 * number(flow, "share"))));

@@ -156,6 +156,18 @@ class MonitoringIT {
       assertThat(fields(line, "user", "resource", "reason"))
           .containsExactly("system:anonymous", "\033[2J\nforged\u202e\u009b", "no-upstream");
       assertThat(folder.resolve("access.log")).content().matches("[ -~\n]+");
+
+      Api admin = usher.admin();
+      assertThat(run(usher, "ui")).isEqualTo(admin.server() + "/#token=" + admin.token() + "\n");
+      Api stranger = new Api(admin.client(), admin.server(), null);
+      HttpResponse<String> page = stranger.send(stranger.request("/"));
+      assertThat(page.body()).contains("<title>usher</title>").doesNotContain(admin.token());
+      assertThat(page.headers().firstValue("Content-Security-Policy").orElseThrow())
+          .contains("default-src 'none'", "frame-ancestors 'none'");
+      for (String route : List.of("/v1/flows", "/v1/status")) {
+        assertThat(stranger.send(stranger.request(route + "?token=" + admin.token())).statusCode())
+            .isEqualTo(401);
+      }
     }
   }
 

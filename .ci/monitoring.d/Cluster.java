@@ -1,0 +1,34 @@
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Map;
+import tools.jackson.databind.json.JsonMapper;
+import usher.lab.ControlPlane;
+import usher.lab.Programs;
+import usher.lab.UsherProcess;
+
+/**
+ * Runs a control plane and usher until its input ends. Each argument, "USER,GROUP...", gets a
+ * certificate named after its position. A line of input stops the API server.
+ */
+class Cluster {
+  public static void main(String[] clients) throws IOException {
+    try (ControlPlane plane = ControlPlane.with(Programs.locate(System.err::println)).start();
+        UsherProcess usher =
+            new UsherProcess(plane, UsherProcess.sameBuild(), "accessLog: access.log")) {
+      for (int i = 0; i < clients.length; i++) {
+        String[] names = clients[i].split(",");
+        plane.pki().issue("client-" + i, names[0], Arrays.copyOfRange(names, 1, names.length));
+      }
+      Map<String, Object> facts =
+          Map.of("url", usher.url(), "admin", usher.adminUrl(), "config", "" + usher.config());
+      System.out.println(JsonMapper.shared().writeValueAsString(facts));
+      var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+      while (input.readLine() != null) {
+        plane.server().signal("KILL");
+      }
+    }
+  }
+}
