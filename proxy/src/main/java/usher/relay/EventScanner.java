@@ -60,6 +60,10 @@ final class EventScanner {
     return boundary - from;
   }
 
+  boolean isJson() {
+    return format == Format.JSON;
+  }
+
   /** True once, after the scan that passed the end of the initial events. */
   boolean passedMark() {
     boolean passed = marked;

@@ -269,6 +269,9 @@ final class Forwarding implements StreamRequest, StreamListener {
   }
 
   void sweep(long now) {
+    if (response != null) {
+      response.sweep();
+    }
     if (ending && now - endAt >= 0 && (stopped || response == null || !response.isMidEvent())) {
       ending = false;
       if (isWatch()) {

@@ -128,6 +128,12 @@ final class ResponseBody {
     return gzip && received >= Integer.BYTES ? Integer.toUnsignedLong(lastFourBytes) : 0;
   }
 
+  void sweep() {
+    if (events != null) {
+      events.passIfBalanced();
+    }
+  }
+
   void dropHalfEvent() {
     if (events != null) {
       events.dropHalf();

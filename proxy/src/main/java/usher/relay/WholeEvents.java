@@ -1,6 +1,7 @@
 package usher.relay;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.util.ByteProcessor;
 import usher.wire.ChunkQueue;
 import usher.wire.Stream;
 
@@ -16,6 +17,7 @@ final class WholeEvents {
   private final Stream client;
   private final ChunkQueue half = new ChunkQueue();
   private boolean midEvent;
+  private int examinedBytes;
 
   WholeEvents(EventScanner scanner, Budget budget, Stream client) {
     this.scanner = scanner;
@@ -42,6 +44,22 @@ final class WholeEvents {
     return scanner.passedMark();
   }
 
+  /**
+   * Lets go of held JSON that is whole but for its newline, which clients do not need and an
+   * aggregated API might not send. This reads every byte, so it is for a sweep and not for each
+   * read.
+   */
+  void passIfBalanced() {
+    if (half.bytes() > 0 && half.bytes() != examinedBytes && scanner.isJson()) {
+      examinedBytes = half.bytes();
+      Nesting nesting = new Nesting();
+      half.forEach(chunk -> chunk.forEachByte(nesting));
+      if (nesting.depth == 0 && !nesting.inString) {
+        passHalf();
+      }
+    }
+  }
+
   /** Whether the client has been given part of an event. */
   boolean isMidEvent() {
     return midEvent;
@@ -57,5 +75,25 @@ final class WholeEvents {
   void dropHalf() {
     budget.giveBack(half.bytes());
     half.clear();
+    examinedBytes = 0;
+  }
+
+  private static final class Nesting implements ByteProcessor {
+    int depth;
+    boolean inString;
+    private boolean escaped;
+
+    @Override
+    public boolean process(byte next) {
+      if (inString) {
+        inString = escaped || next != '"';
+        escaped = !escaped && next == '\\';
+      } else if (next == '"') {
+        inString = true;
+      } else if (next == '{' || next == '}') {
+        depth += next == '{' ? 1 : -1;
+      }
+      return true;
+    }
   }
 }

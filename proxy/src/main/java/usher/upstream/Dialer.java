@@ -34,7 +34,11 @@ import usher.wire.Sockets;
 
 /** Opens connections to the server. Names are looked up anew for each, off the event loops. */
 final class Dialer implements AutoCloseable {
-  static final int TIMEOUT_SECONDS = 5;
+  /** What client-go gives a handshake, which a busy server can need. */
+  private static final int TIMEOUT_SECONDS = 10;
+
+  /** Short, since TCP waits ever longer between tries and would miss a server's return. */
+  private static final int CONNECT_MILLIS = 4000;
 
   private final EventLoops loops;
   private final ClusterAccess access;
@@ -67,7 +71,7 @@ final class Dialer implements AutoCloseable {
   Future<ServerConnection> dial(EventLoop loop, TlsProfile profile) {
     Promise<ServerConnection> result = loop.newPromise();
     Promise<Plan> planned = loop.newPromise();
-    failLate(loop, planned, 2 * TIMEOUT_SECONDS, "the name lookup took too long");
+    failLate(loop, planned, "the name lookup took too long");
     planned.addListener(
         done -> {
           if (planned.isSuccess()) {
@@ -119,12 +123,13 @@ final class Dialer implements AutoCloseable {
     InetAddress address = plan.addresses().get(index);
     URI server = plan.endpoint().server();
     Promise<ServerConnection> ready = loop.newPromise();
-    failLate(loop, ready, TIMEOUT_SECONDS, "no answer within " + TIMEOUT_SECONDS + " s");
+    failLate(loop, ready, "no answer within " + TIMEOUT_SECONDS + " s");
     ChannelFuture connecting =
         new Bootstrap()
             .group(loop)
             .channel(loops.channelType())
             .resolver(NoopAddressResolverGroup.INSTANCE)
+            .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_MILLIS)
             .option(ChannelOption.SO_KEEPALIVE, true)
             .option(ChannelOption.WRITE_BUFFER_WATER_MARK, Sockets.WATER_MARK)
             .handler(
@@ -194,10 +199,10 @@ final class Dialer implements AutoCloseable {
         : new HttpProxyHandler(address, login[0], password);
   }
 
-  private static void failLate(EventLoop loop, Promise<?> promise, int seconds, String problem) {
+  private static void failLate(EventLoop loop, Promise<?> promise, String problem) {
     Future<?> timer =
         loop.schedule(
-            () -> promise.tryFailure(new IOException(problem)), seconds, TimeUnit.SECONDS);
+            () -> promise.tryFailure(new IOException(problem)), TIMEOUT_SECONDS, TimeUnit.SECONDS);
     promise.addListener(done -> timer.cancel(false));
   }
 

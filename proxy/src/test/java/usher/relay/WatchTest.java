@@ -75,6 +75,19 @@ class WatchTest {
   }
 
   @Test
+  void anEventWithoutItsNewlineIsNotHeldForEver() {
+    Call watch = rig.connect(version).get(WATCH, ALICE);
+    String start = "{\"object\":{\"a\":\"\\\"}}";
+    Call seen = begin(rig.server.next()).send(start);
+    Rig.until(() -> rig.gate.lastPermit.bytes.get() == start.length());
+    rig.awaitSweep();
+    assertThat(watch.size()).isZero();
+
+    seen.send("\"}}");
+    watch.awaitText(start + "\"}}");
+  }
+
+  @Test
   void aRevokedWatchIsRefusedOrEndedCleanly() {
     Refusal refusal = new Refusal(Reason.WATCH_LIMIT, "", 2);
     Call early = rig.connect(version).get(WATCH, ALICE);
