@@ -50,6 +50,16 @@ record Permission(
     if (settings.frontProxy() == null) {
       needed.add(toImpersonate("", "users", ""));
       needed.add(toImpersonate("", "groups", ""));
+      needed.add(
+          new Permission(
+              "impersonate",
+              "",
+              "serviceaccounts",
+              "",
+              "",
+              "",
+              false,
+              "callers with a certificate cannot use kubectl --as for a service account"));
       needed.add(toImpersonate("authentication.k8s.io", "uids", ""));
       needed.add(toImpersonate("authentication.k8s.io", "userextras", User.CREDENTIAL_ID));
       needed.add(
