@@ -138,6 +138,9 @@ final class AdaptiveRegime implements Regime {
     private final LearnedPrices.Item item;
     private final AdaptiveJob job;
 
+    /** Its time at the server then has nothing to do with the lane's seats. */
+    private boolean wentAhead;
+
     AdaptiveClaim(Arrival arrival, LearnedPrices.Item item, AdaptiveJob job) {
       this.arrival = arrival;
       this.item = item;
@@ -162,6 +165,16 @@ final class AdaptiveRegime implements Regime {
     @Override
     public void enqueue() {
       scheduler.enqueue(job);
+    }
+
+    @Override
+    public void goAhead() {
+      wentAhead = true;
+    }
+
+    @Override
+    public long calmNanos() {
+      return job.price().workNanos() + delay.roundTripNanos();
     }
 
     @Override
@@ -196,7 +209,7 @@ final class AdaptiveRegime implements Regime {
     @Override
     public void learn(Observation seen) {
       prices.learn(item, seen);
-      if (job.lane() == LaneName.COSTLY) {
+      if (job.lane() == LaneName.COSTLY && !wentAhead) {
         capacity.ended(turn(seen));
       }
       sampleDelay(item.request(), seen);

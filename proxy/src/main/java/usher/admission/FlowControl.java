@@ -113,9 +113,9 @@ public final class FlowControl implements Admitter {
             }
           } else {
             // Newest first, or each that leaves would make room for the next.
-            List<Turn> turns = new ArrayList<>(around.rehearsed);
+            List<QueueTurn> turns = new ArrayList<>(around.rehearsed);
             Collections.reverse(turns);
-            turns.forEach(Turn::endRehearsal);
+            turns.forEach(QueueTurn::endRehearsal);
           }
         });
   }

@@ -18,7 +18,7 @@ import usher.watch.WatchTracker;
  * count, timers) is given back exactly once, however it ends. All state but the meter's is guarded
  * by the monitor.
  */
-final class Passage extends Entrant implements Turn.Holder, InitialEvents.Listener {
+final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.Listener {
   /** A response that has waited this long in all for its reader is no longer the server's work. */
   private static final long STALL_NANOS = 50_000_000;
 
@@ -33,7 +33,7 @@ final class Passage extends Entrant implements Turn.Holder, InitialEvents.Listen
 
   private final ResponseMeter meter = new ResponseMeter();
 
-  private Turn turn;
+  private QueueTurn turn;
   private State state = State.WAITING;
   private boolean holdsQuota;
   private boolean learned;
@@ -44,7 +44,7 @@ final class Passage extends Entrant implements Turn.Holder, InitialEvents.Listen
   @SuppressWarnings("NullAway") // The turn calls its holder only later.
   Passage(Surroundings around, Arrival arrival, Consumer<Admission> listener) {
     super(around, arrival, listener);
-    this.turn = new Turn(around, arrival, around.classify(arrival, rule()), this);
+    this.turn = new QueueTurn(around, arrival, around.classify(arrival, rule()), this);
   }
 
   @Override
@@ -84,7 +84,7 @@ final class Passage extends Entrant implements Turn.Holder, InitialEvents.Listen
     Flow flow = around.classify(arrival, rule());
     if (isWaiting() && !flow.level().equals(turn.flow.level())) {
       turn.withdraw();
-      turn = new Turn(around, arrival, flow, this);
+      turn = new QueueTurn(around, arrival, flow, this);
       turn.claim.enqueue();
     }
   }

@@ -39,6 +39,14 @@ interface Regime {
 
     void enqueue();
 
+    /** The request goes to the server without waiting for its seats. */
+    default void goAhead() {}
+
+    /** How long it would hold its seats on a server that is not overloaded, or 0 if not known. */
+    default long calmNanos() {
+      return 0;
+    }
+
     /** Leaves the queue. */
     void withdraw();
 

@@ -21,7 +21,7 @@ final class Surroundings {
   final Roster roster = new Roster();
 
   /** Turns that wait or hold seats for requests that did not wait for them. */
-  final Set<Turn> rehearsed = new LinkedHashSet<>();
+  final Set<QueueTurn> rehearsed = new LinkedHashSet<>();
 
   /** Written under the monitor. */
   volatile boolean observing;

@@ -72,7 +72,9 @@ public final class Capacity {
     return outside.isPresent();
   }
 
-  /** While limits hold nothing back, delay that outlasts a cut says nothing of where it is from. */
+  /**
+   * While limits hold nothing back, a cut cannot help: they stay where the server last bore them.
+   */
   public void setObserving(boolean isObserving) {
     observing = isObserving;
   }
@@ -107,7 +109,7 @@ public final class Capacity {
       cheap.grow(Math.min(STEEPEST_RISE, factor), cheapLoad);
       costly.grow(Math.min(STEEPEST_RISE, factor), costlyLoad);
       knee.allowForHanging(costlyLoad, clock.nanos());
-    } else {
+    } else if (!observing) {
       cut(Math.max(DEEPEST_CUT, factor), cheapLoad, costlyLoad);
     }
   }
@@ -126,7 +128,7 @@ public final class Capacity {
     } else if (!cheap.isAtFloor() && cheap.seats() > cheapUseBeforeTest / 2) {
       // Cheap requests are the ones to protect: they lose half at most until that shows a gain.
       cheap.cut(factor, cheapLoad);
-    } else if (!observing && outside.outlastsDeepCut(clock.nanos())) {
+    } else if (outside.outlastsDeepCut(clock.nanos())) {
       cheap.raiseTo(cheapSeatsBeforeTest);
     }
   }

@@ -14,11 +14,12 @@ import usher.time.Clock;
  * One request's place in a queue, and then its seats. Used under the monitor.
  *
  * <p>In observe mode the request goes ahead without it, and the turn is only rehearsed: it queues
- * like any other, and once started holds its seats for as long as the request really took.
+ * like any other, and once started holds its seats for as long as the request would have taken on a
+ * calm server or, where the regime cannot tell, for as long as it really took.
  *
  * <p>Invariant: the place, the seats and the timer are each given back exactly once.
  */
-final class Turn implements Applicant {
+final class QueueTurn implements Applicant {
   /** Hears how a turn comes out, unless it is rehearsed. Must not call back into the turn. */
   interface Holder {
     void granted();
@@ -48,11 +49,11 @@ final class Turn implements Applicant {
   private @Nullable CompletableFuture<Rehearsal> rehearsal;
   private long wentAheadAt;
 
-  /** The end of the request's work at the server, once that has come. */
+  /** The request's work at the server, once that has ended or been foretold. */
   private @Nullable Observation work;
 
   @SuppressWarnings("NullAway") // The regime keeps this as the applicant, and calls it only later.
-  Turn(Surroundings around, Arrival arrival, Flow flow, Holder holder) {
+  QueueTurn(Surroundings around, Arrival arrival, Flow flow, Holder holder) {
     this.around = around;
     this.arrival = arrival;
     this.flow = flow;
@@ -69,6 +70,7 @@ final class Turn implements Applicant {
   CompletionStage<Rehearsal> rehearse() {
     rehearsal = new CompletableFuture<>();
     wentAheadAt = now();
+    claim.goAhead();
     around.rehearsed.add(this);
     return rehearsal;
   }
@@ -106,6 +108,10 @@ final class Turn implements Applicant {
       return;
     }
     report(null, queued);
+    long calm = claim.calmNanos();
+    if (calm > 0) {
+      work = new Observation(200, true, 0, calm, calm, true, false);
+    }
     if (work != null) {
       timer = around.monitor.schedule(work.nanos(), this::vacate);
     }
@@ -151,6 +157,9 @@ final class Turn implements Applicant {
 
   /** The server's work is over, or waits for a slow reader. */
   void finish(Observation seen) {
+    if (work != null) {
+      return;
+    }
     work = seen;
     if (state != State.SEATED) {
       return;
