@@ -134,7 +134,10 @@ test("a cap, then a block that takes its place, then neither", async () => {
 });
 
 test("a fleet is blocked as one", async () => {
-  await addRule("system:node:*", "Block");
+  await rowOf("system:node:*").getByRole("button", { name: "Block" }).click();
+  await page.getByText("it would hit 40 present clients").waitFor();
+  await page.locator("#rule-apply").click();
+  await page.locator("#overrides tr", { hasText: "system:nodes" }).waitFor();
   assert.equal(await probe("system:node:worker-7", "kubelet"), 429);
   assert.equal(await probe("alice", "kubelet"), 200);
   await removeRule();

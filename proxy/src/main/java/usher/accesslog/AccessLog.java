@@ -20,6 +20,7 @@ import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonWriteFeature;
 import usher.admission.Admission;
+import usher.files.BadInputException;
 import usher.files.TextFiles;
 import usher.relay.Report;
 
@@ -61,14 +62,14 @@ public final class AccessLog implements Consumer<Report>, AutoCloseable {
   /**
    * {@code /dev/stdout} is not opened by name, which fails where it is a socket or another's pipe.
    */
-  public static AccessLog open(Path file) throws IOException {
+  public static AccessLog open(Path file) throws BadInputException {
     if (file.equals(Path.of("/dev/stdout"))) {
       return new AccessLog(new FileOutputStream(FileDescriptor.out)::write);
     }
     try {
       return new AccessLog(new LogFile(file));
     } catch (IOException e) {
-      throw new IOException("cannot write " + file + " (accessLog): " + TextFiles.reason(e), e);
+      throw new BadInputException("cannot write " + file + " (accessLog): " + TextFiles.reason(e));
     }
   }
 

@@ -71,7 +71,7 @@ public final class SettingsReader {
         upstream(root.get("upstream")),
         pemFiles(root.get("identity").withKeys("frontProxy").get("frontProxy")),
         flowControl(root.get("flowControl")),
-        path(root.get("accessLog")),
+        accessLog(root.get("accessLog")),
         overrides(root.get("overrides")),
         new Settings.Shutdown(
             duration(shutdown.get("delay"), DEFAULT_DELAY),
@@ -137,6 +137,15 @@ public final class SettingsReader {
       paths.add(requiredPath(file));
     }
     return List.copyOf(paths);
+  }
+
+  /** Nobody who writes one of these words wants a file of that name. */
+  private @Nullable Path accessLog(Node file) throws BadInputException {
+    if (file.text().matches("(?i)true|false|on|off|yes|no|none|stdout|stderr|-")) {
+      throw file.problem(
+          "expected a file or /dev/stdout, not " + file.quoted() + "; leave it out for no log");
+    }
+    return path(file);
   }
 
   private static WatchLimits watchLimits(Node limits) throws BadInputException {

@@ -108,6 +108,7 @@ class SettingsReaderTest {
           flowControl: {seats: 0600} | 1: flowControl.seats: expected "auto" or a whole number
           shutdown: {grace: 30} | 1: shutdown.grace: expected a time up to 1h
           shutdown: {delay: -1s} | 1: shutdown.delay: expected a time up to 1h
+          accessLog: true | 1: accessLog: expected a file or /dev/stdout
           stateDir: [a] | 1: stateDir: expected a single value, not a list
           """)
   void namesTheFileTheLineAndTheMistake(String text, String message) {

@@ -105,6 +105,7 @@ public record Demo(Programs programs, Timing timing, PrintWriter out, Progress p
           export KUBECONFIG='%s'
           '%s' auth whoami
           ./usher explain --config '%s' GET /api/v1/configmaps
+          ./usher ui --config '%3$s'
           curl %s/metrics
         """
             .formatted(

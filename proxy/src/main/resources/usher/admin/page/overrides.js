@@ -72,13 +72,19 @@ function showNotes(notes, tone) {
   byId("rule-notes").replaceChildren(...notes.map((note) => html("li", { class: tone }, note)));
 }
 
+function reach(flows) {
+  const some = flows.slice(0, 3).map(({ user, userAgent }) => `${user} (${userAgent})`);
+  return `it would hit ${count(flows.length)} present clients, the busiest being ${some.join(", ")}`;
+}
+
 /** Shows usher's warnings before the rule is made. Only the latest answer counts. */
 async function preview() {
   const asked = (draft.latest = Symbol());
   showNotes([]);
   try {
-    const { warnings, replaced } = await put("&dryRun=true");
-    const notes = [...warnings, ...replaced.map((name) => `It replaces the rule ${name}.`)];
+    const { warnings, replaced, flows } = await put("&dryRun=true");
+    const notes = [...warnings, ...replaced.map((name) => `it replaces the rule "${name}"`)];
+    if (flows.length > 1) notes.unshift(reach(flows));
     if (asked === draft.latest) showNotes(notes, "warn");
   } catch (error) {
     if (asked === draft.latest) showNotes([error.message], "bad");
