@@ -36,6 +36,7 @@ final class ClientConnection {
   static final Duration IDLE_TIME = Duration.ofMinutes(2);
 
   private static final Logger log = LoggerFactory.getLogger(ClientConnection.class);
+  private static final double REFUSALS_SHARE = 0.05;
   private static final int FREE_HEAD_BYTES = 16 * 1024;
 
   private final Loop loop;
@@ -130,6 +131,8 @@ final class ClientConnection {
   private void startHttp(SslHandler tls) {
     Limits limits = loop.shared.limits;
     Session session = new Session(address, peerChain(tls));
+    Holdings holdings = new Holdings(loop.shared.addresses, address);
+    channel.closeFuture().addListener(closed -> holdings.close());
     channel.pipeline().remove(Tail.class);
     http =
         Connections.serve(
@@ -137,23 +140,24 @@ final class ClientConnection {
             Objects.requireNonNullElse(tls.applicationProtocol(), ""),
             new InboundLimits(
                 limits.targetBytes(), limits.headerBytes(), limits.streams(), limits.resets()),
-            stream -> accept(session, stream));
+            stream -> accept(session, holdings, stream));
     channel.pipeline().addLast(new Tail());
   }
 
-  private void accept(Session session, Stream stream) {
+  private void accept(Session session, Holdings holdings, Stream stream) {
     if (!everUsed) {
       everUsed = true;
       loop.used(this);
     }
     usedSinceSweep = true;
-    if (loop.shared.exchanges.get() > loop.shared.limits.exchanges() * 5L / 4) {
+    double share = holdings.shareOfExchanges() + REFUSALS_SHARE;
+    if (loop.shared.exchanges.get() > loop.shared.limits.exchanges() * share) {
       // Refusals take memory too, if their clients do not read them.
       stream.reset();
       return;
     }
     exchanges++;
-    new Exchange(loop, this, session, stream).start();
+    new Exchange(loop, this, session, holdings, stream).start();
   }
 
   /** A large head that is still arriving counts against what all requests may hold. */
@@ -162,7 +166,7 @@ final class ClientConnection {
     if (bytes <= chargedBytes) {
       loop.shared.held.giveBack(chargedBytes - bytes);
       chargedBytes = bytes;
-    } else if (loop.shared.held.take(bytes - chargedBytes, RequestBody.LARGE_SHARE)) {
+    } else if (loop.shared.held.take(bytes - chargedBytes, Holdings.HEAVY_SHARE)) {
       chargedBytes = bytes;
     } else if (exchanges == 0 || bytes > Stream.INITIAL_WINDOW) {
       close();

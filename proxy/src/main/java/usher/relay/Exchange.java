@@ -44,6 +44,7 @@ final class Exchange implements StreamListener {
   private final Shared shared;
   private final ClientConnection connection;
   private final Session session;
+  private final Holdings holdings;
   private final ReaderPatience patience;
   private final Trace trace;
 
@@ -58,20 +59,23 @@ final class Exchange implements StreamListener {
   private boolean headOnly;
   private boolean closed;
 
-  Exchange(Loop loop, ClientConnection connection, Session session, Stream client) {
+  Exchange(
+      Loop loop, ClientConnection connection, Session session, Holdings holdings, Stream client) {
+    this.holdings = holdings;
     this.loop = loop;
     this.shared = loop.shared;
     this.connection = connection;
     this.session = session;
     this.client = client;
     this.trace = new Trace(shared.observers);
-    this.body = new RequestBody(shared.held);
+    this.body = new RequestBody(shared.held, holdings);
     this.arrivedAt = shared.clock.nanos();
     this.patience = new ReaderPatience(arrivedAt);
   }
 
   void start() {
-    withinLimit = loop.began(this);
+    withinLimit = loop.began(this, holdings.shareOfExchanges());
+    holdings.addExchanges(1);
     client.listen(this);
   }
 
@@ -151,6 +155,7 @@ final class Exchange implements StreamListener {
       letGo();
       long bytes = forwarding == null ? 0 : forwarding.responseBytes();
       trace.ended(connection.address(), admission, bytes, shared.clock.nanos() - arrivedAt);
+      holdings.addExchanges(-1);
       connection.exchangeEnded();
       loop.ended(this);
     }

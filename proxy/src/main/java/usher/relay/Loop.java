@@ -69,10 +69,10 @@ final class Loop {
     shared.connections.decrementAndGet();
   }
 
-  /** Returns false if that is one too many. */
-  boolean began(Exchange exchange) {
+  /** Returns false if that goes beyond this share of the limit. */
+  boolean began(Exchange exchange, double share) {
     exchanges.add(exchange);
-    return shared.exchanges.incrementAndGet() <= shared.limits.exchanges();
+    return shared.exchanges.incrementAndGet() <= shared.limits.exchanges() * share;
   }
 
   void ended(Exchange exchange) {

@@ -10,20 +10,20 @@ import usher.wire.Stream;
  * its window bounds. Once sent, a small body is kept, in case the server never begins on it.
  */
 final class RequestBody {
-  /** Large requests stop at this share of the budget, so that small ones still get through. */
-  static final double LARGE_SHARE = 0.75;
 
   private static final int SMALL_BYTES = 16 * 1024;
   private static final int KEPT_BYTES = 128 * 1024;
 
   private final Budget budget;
+  private final Holdings holdings;
   private final ChunkQueue chunks = new ChunkQueue();
   private long declared;
   private long charged;
   private boolean whole = true;
   private boolean ended;
 
-  RequestBody(Budget budget) {
+  RequestBody(Budget budget, Holdings holdings) {
+    this.holdings = holdings;
     this.budget = budget;
   }
 
@@ -90,16 +90,20 @@ final class RequestBody {
   void release() {
     whole = false;
     chunks.clear();
-    budget.giveBack(charged);
-    charged = 0;
+    if (charged > 0) {
+      budget.giveBack(charged);
+      holdings.addBytes(-charged);
+      charged = 0;
+    }
   }
 
   private boolean charge(int bytes) {
     boolean small = Math.max(declared, charged + bytes) <= SMALL_BYTES;
-    if (!budget.take(bytes, small ? 1.0 : LARGE_SHARE)) {
+    if (!budget.take(bytes, small ? holdings.shareOfBytes() : Holdings.HEAVY_SHARE)) {
       return false;
     }
     charged += bytes;
+    holdings.addBytes(bytes);
     return true;
   }
 }

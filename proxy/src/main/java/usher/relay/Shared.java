@@ -28,6 +28,7 @@ final class Shared {
   final Clock clock;
 
   final Budget held;
+  final Map<String, Holdings.Address> addresses = new ConcurrentHashMap<>();
   final Budget widerWindows = new Budget(48L << 20);
   final Budget halfEvents = new Budget(16L << 20);
   final AtomicLong unreadBytes = new AtomicLong();

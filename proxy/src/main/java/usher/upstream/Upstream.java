@@ -225,7 +225,14 @@ public final class Upstream implements AutoCloseable {
   }
 
   Future<ServerConnection> dial(EventLoop loop, TlsProfile profile) {
-    if (connections.get() >= MOST_CONNECTIONS) {
+    // Strangers and tunnels take a connection each, and must leave some for everyone else.
+    int quarters =
+        switch (profile.transport()) {
+          case HTTP1 -> 2;
+          case TUNNEL -> 3;
+          case HTTP2_IF_POSSIBLE -> 4;
+        };
+    if (connections.get() >= MOST_CONNECTIONS / 4 * quarters) {
       return loop.newFailedFuture(new IOException("too many connections are open"));
     }
     long startedAt = clock.getAsLong();

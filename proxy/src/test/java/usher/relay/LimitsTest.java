@@ -48,10 +48,22 @@ class LimitsTest {
     assertThat(posts.get(5).status()).isEqualTo(429);
     assertThat(posts.get(5).text()).contains("(memory)");
     assertThat(rig.relay.stats().refusals()).containsEntry(Reason.MEMORY, 2L);
-    Call small = client.request("PUT", MAPS + "/a", "x".repeat(10_000), ALICE);
+    Call small = rig.connect(Version.HTTP2).request("PUT", MAPS + "/a", "x".repeat(10_000), ALICE);
     Rig.until(() -> rig.relay.stats().heldBodyBytes() > 250_000);
     rig.gate.releaseAll();
     assertThat(small.status()).isEqualTo(200);
+  }
+
+  @Test
+  void oneConnectionsWaitingHeadsCannotTakeAllTheMemory() {
+    start(new Limits(MANY, MANY, 400_000, MANY, MANY, MANY, MANY, MANY, MANY));
+    assertFloodLeavesRoom(1000);
+  }
+
+  @Test
+  void oneConnectionCannotTakeAllTheOpenRequests() {
+    start(new Limits(MANY, MANY, MANY, MANY, MANY, MANY, 400, MANY, MANY));
+    assertFloodLeavesRoom(600);
   }
 
   @Test
@@ -177,6 +189,15 @@ class LimitsTest {
     rig.limits = limits;
     rig.threads = 1;
     rig.scripted(Version.HTTP2).start().server.script = seen -> seen.reply(200, "{}");
+  }
+
+  private void assertFloodLeavesRoom(int requests) {
+    rig.gate.holds = arrival -> arrival.request().isList();
+    Peer flood = rig.connect(Version.HTTP2);
+    List<Call> calls = Stream.generate(() -> flood.get(MAPS)).limit(requests).toList();
+    calls.get(requests - 1).awaitEnd();
+    assertThat(rig.relay.stats().refusals()).containsKey(Reason.MEMORY);
+    assertServed();
   }
 
   private Socket silent() throws IOException {
