@@ -1,5 +1,7 @@
 package usher.capacity;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
 import usher.time.Clock;
 
 /** Measures the server's delay, with probes of its own and from the small requests that pass. */
@@ -27,11 +29,12 @@ public final class ServerDelay {
   private final ProbeSender sender;
   private final PingDelay ping = new PingDelay();
   private final StorageDelay storage = new StorageDelay();
-  private long beats;
+  private final Deque<Long> storedUnansweredSince = new ArrayDeque<>();
+private long beats;
   private long alertUntil;
   private long pingRefusedUntil;
   private long storedRefusedUntil;
-  private int storedUnanswered;
+  
   private long unloadedNanos;
   private long halfBeganAt;
   private boolean unreachable;
@@ -60,7 +63,10 @@ public final class ServerDelay {
 
   long nanos() {
     long now = clock.nanos();
-    return Math.max(ping.nanos(now), storage.nanos(now) / STORAGE_DISCOUNT);
+    // An etcd that is stuck gives no samples until it moves again.
+Long oldest = storedUnansweredSince.peek();
+long overdue = oldest == null ? 0 : storage.beyondBest(STORED_KIND, now - oldest);
+return Math.max(ping.nanos(now), Math.max(storage.nanos(now), overdue) / STORAGE_DISCOUNT);
   }
 
   boolean isUnreachable() {
@@ -92,7 +98,7 @@ public final class ServerDelay {
     }
     if (beats % (alert ? 5 : 40) == 0
         && now - storedRefusedUntil >= 0
-        && storedUnanswered < MOST_UNANSWERED) {
+        && storedUnansweredSince.size() < MOST_UNANSWERED) {
       sendStored(now);
     }
     beats++;
@@ -115,11 +121,11 @@ public final class ServerDelay {
   }
 
   private void sendStored(long sentAt) {
-    storedUnanswered++;
+    storedUnansweredSince.add(sentAt);
     sender.send(
         STORED,
         status -> {
-          storedUnanswered--;
+          storedUnansweredSince.remove(sentAt);
           if (status == 403) {
             storedRefusedUntil = clock.nanos() + RETRY_REFUSED_NANOS;
           } else if (status == 200 || status == 404) {

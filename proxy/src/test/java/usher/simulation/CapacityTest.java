@@ -12,6 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import usher.simulation.ModelServer.Work;
 import usher.simulation.Simulation.Call;
 import usher.simulation.Simulation.Results;
+import usher.testing.Requests;
 
 /**
  * Capacity follows the modelled server, and is not misled by what is slow without being overloaded.
@@ -136,6 +137,21 @@ class CapacityTest {
   }
 
   @Test
+void aStuckEtcdIsNoticedBeforeItMovesAndMakesNoWriteCostly() {
+  Simulation world = Simulation.throughUsher(2);
+  Results quiet = world.quietUser();
+  world.run(3);
+  world.server.etcdNanos = 8_000 * MS;
+  world.run(5);
+  assertThat(world.usher.capacity().orElseThrow().delayNanos()).isGreaterThan(1_000 * MS);
+
+  world.run(6);
+  var write = Requests.parse("PATCH", "/api/v1/namespaces/quiet/configmaps/small");
+  assertThat(world.usher.explain(write, user("quiet")).lane()).isEqualTo("cheap");
+  assertThat(quiet.refused).isZero();
+}
+
+@Test
   void listsThatHangDoNotBlockTheLane() {
     Simulation world = Simulation.throughUsher(2);
     Work hanging = new Work(MS, 100, false, 30_000 * MS, 0);
