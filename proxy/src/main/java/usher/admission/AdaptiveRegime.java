@@ -126,11 +126,9 @@ final class AdaptiveRegime implements Regime {
     }
   }
 
-  /** An eviction that a budget forbids, or a cache that is not ready, is a 429 as well. */
+  /** Evictions, webhooks and a cache that is not ready answer 429 too, but with a Status. */
   private static boolean isServerFlowControl(RequestInfo request, Observation seen) {
-    boolean otherCause =
-        request.subresource().equals("eviction") || request.isList() || request.isWatch();
-    return seen.status() == 429 && !(seen.statusBody() && otherCause);
+    return seen.status() == 429 && (!seen.statusBody() || request.verb().equals("get"));
   }
 
   private final class AdaptiveClaim implements Claim {

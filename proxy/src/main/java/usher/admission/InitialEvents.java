@@ -40,7 +40,7 @@ final class InitialEvents {
     this.quietNanos = quietNanos;
     this.listener = listener;
     this.burstEndedAt = meter.headersAt();
-    this.timer = clock.schedule(Math.min(LONGEST_NANOS, quietNanos.getAsLong()), this::look);
+    this.timer = clock.schedule(Math.min(LONGEST_NANOS, quietPeriod()), this::look);
   }
 
   void cancel() {
@@ -50,7 +50,12 @@ final class InitialEvents {
     }
   }
 
-  private void look() {
+  /** A far server pauses for a round trip whenever it has used up its window. */
+private long quietPeriod() {
+  return quietNanos.getAsLong() + Math.min(EMPTY_AFTER_NANOS, 2 * (meter.headersAt() - meter.startedAt()));
+}
+
+private void look() {
     if (timer == null) {
       return;
     }
@@ -70,7 +75,7 @@ final class InitialEvents {
       timer =
           clock.schedule(
               bursting
-                  ? Math.min(LONGEST_NANOS - age, quietNanos.getAsLong())
+                  ? Math.min(LONGEST_NANOS - age, quietPeriod())
                   : EMPTY_AFTER_NANOS - age,
               this::look);
     }

@@ -151,6 +151,9 @@ final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.L
               checkForStall();
             }
           });
+    } else if (request().isWatch()) {
+      // A list's memory is held until its end; a watch that reads again may go on for an hour.
+      around.monitor.run(() -> { if (initialEvents == null) { turn.setUnread(false); } });
     }
   }
 

@@ -36,7 +36,12 @@ final class Shape {
         add(shape, firstKey(query.get("labelSelector"))), firstKey(query.get("fieldSelector")));
   }
 
-  /** Any list or watch of the request's collection. */
+  /** Queries for one name, whichever. Without a namespace they may scan the whole resource. */
+static long byName(RequestInfo request) {
+  return add(scope(request), "by name");
+}
+
+/** Any list or watch of the request's collection. */
   static long collection(RequestInfo request) {
     return add(Fingerprint.ofResource(request), request.namespace());
   }

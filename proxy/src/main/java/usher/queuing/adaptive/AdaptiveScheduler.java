@@ -115,7 +115,7 @@ public final class AdaptiveScheduler {
 
   /** The server's own flow control refused this job. Call it before {@link #finish}. */
   public void serverRefused(AdaptiveJob job) {
-    job.level.serverRefused();
+    job.level.in(job.lane()).ceiling.serverRefused();
   }
 
   /** The mean of its lane's seats in use since a job started. */
@@ -127,7 +127,7 @@ public final class AdaptiveScheduler {
 
   /** Ends a started job, whose seats stay taken for {@code afterNanos} more. */
   public void finish(AdaptiveJob job, long afterNanos) {
-    job.level.executing--;
+    job.level.in(job.lane()).ceiling.finished();
     if (afterNanos == 0) {
       release(job);
     } else {
@@ -179,7 +179,7 @@ public final class AdaptiveScheduler {
 
   private void start(AdaptiveJob job, Lane lane, long now) {
     job.startedAt = now;
-    job.level.executing++;
+    job.level.in(job.lane()).ceiling.started();
     lane.occupy(job);
     job.applicant.started();
   }

@@ -152,6 +152,7 @@ final class Lane {
   @Nullable AdaptiveJob next() {
     AdaptiveLevel.Part best = null;
     for (AdaptiveLevel.Part part : backlogged) {
+part.boundLead(virtualTime);
       if ((best == null || part.served < best.served) && part.mayStart(limit)) {
         best = part;
       }

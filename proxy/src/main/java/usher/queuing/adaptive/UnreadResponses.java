@@ -4,35 +4,45 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Costly responses that their clients are slow to read. They hold no seats, since the server does
- * no work for them, but they do hold its memory: so a user with too many gets no more.
+ * Costly responses that their clients are slow to read. They hold no seats, since the server does no
+ * work for them, but they do hold its memory: so a credential or a fleet with too many gets no more.
  */
 final class UnreadResponses {
-  private static final long MOST_BYTES_PER_USER = 128L << 20;
-  private static final long MOST_BYTES = 512L << 20;
+  private static final long MOST_BYTES_PER_CREDENTIAL = 128L << 20;
+  private static final long MOST_BYTES_PER_FLEET = 512L << 20;
+  private static final long MOST_BYTES = 1L << 30;
 
-  private final Map<String, Long> bytesByUser = new HashMap<>();
+  private final Map<String, Long> bytesByCredential = new HashMap<>();
+  private final Map<Long, Long> bytesByFleet = new HashMap<>();
   private long bytes;
 
   void add(AdaptiveJob job) {
-    change(job, job.price().bytes());
+    change(job, 1);
   }
 
   void remove(AdaptiveJob job) {
-    change(job, -job.price().bytes());
+    change(job, -1);
   }
 
-  /** A user with nothing unread is never barred, whatever others have left. */
+  /** Never one whose credential and fleet have nothing unread, whatever others have left. */
   boolean bars(AdaptiveJob job) {
-    Long held = bytesByUser.get(job.owner.user());
-    return held != null && (held >= MOST_BYTES_PER_USER || bytes >= MOST_BYTES);
+    long own = bytesByCredential.getOrDefault(job.owner.credential(), 0L);
+    return own >= MOST_BYTES_PER_CREDENTIAL
+        || (own > 0 && bytes >= MOST_BYTES)
+        || bytesByFleet.getOrDefault(job.owner.fleet(), 0L) >= MOST_BYTES_PER_FLEET;
   }
 
-  private void change(AdaptiveJob job, long change) {
+  private void change(AdaptiveJob job, int sign) {
+    long size = job.price().bytes();
+    bytes += sign * size;
+    add(bytesByCredential, job.owner.credential(), sign * size);
+    // However large one pod's response is, it takes several pods to bar their siblings.
+    add(bytesByFleet, job.owner.fleet(), sign * Math.min(size, MOST_BYTES_PER_CREDENTIAL));
+  }
+
+  private static <K> void add(Map<K, Long> sums, K key, long change) {
     if (change != 0) {
-      bytes += change;
-      bytesByUser.merge(
-          job.owner.user(), change, (held, added) -> held + added == 0 ? null : held + added);
+      sums.merge(key, change, (held, added) -> held + added == 0 ? null : held + added);
     }
   }
 }
