@@ -5,7 +5,7 @@ import java.util.random.RandomGenerator;
 import usher.capacity.Capacity;
 import usher.capacity.ProbeSender;
 import usher.capacity.ServerDelay;
-import usher.capacity.Turn;
+import usher.capacity.Lap;
 import usher.cost.Cost;
 import usher.cost.LearnedPrices;
 import usher.cost.Observation;
@@ -59,7 +59,7 @@ final class AdaptiveRegime implements Regime {
   public Claim claim(Arrival arrival, Flow flow, Applicant applicant) {
     LearnedPrices.Item item = item(arrival);
     var owner =
-        new AdaptiveJob.Owner(flow, arrival.user().name(), arrival.credential(), fleet(arrival));
+        new AdaptiveJob.Owner(flow, arrival.credential(), fleet(arrival), Fingerprint.ofResource(arrival.request()));
     boolean isVital = vital.take(arrival, clock.nanos());
     return new AdaptiveClaim(
         arrival, item, scheduler.job(owner, isVital, () -> prices.price(item), applicant));
@@ -129,6 +129,16 @@ final class AdaptiveRegime implements Regime {
   /** Evictions, webhooks and a cache that is not ready answer 429 too, but with a Status. */
   private static boolean isServerFlowControl(RequestInfo request, Observation seen) {
     return seen.status() == 429 && (!seen.statusBody() || request.verb().equals("get"));
+  }
+
+  private static Lap.Ending ending(RequestInfo request, Observation seen) {
+    // A watch's client may leave once it has the initial events, and that is still a fair sample.
+    boolean sent = seen.whole() || (request.isWatch() && seen.bytes() > SMALL_RESPONSE_BYTES);
+    if (!seen.succeeded() || !sent) {
+      return Lap.Ending.FAILED;
+    }
+    boolean collection = request.isList() || request.isWatch();
+    return collection && !seen.heldBack() ? Lap.Ending.COMPARABLE : Lap.Ending.SERVED;
   }
 
   private final class AdaptiveClaim implements Claim {
@@ -208,7 +218,7 @@ final class AdaptiveRegime implements Regime {
     public void learn(Observation seen) {
       prices.learn(item, seen);
       if (job.lane() == LaneName.COSTLY && !wentAhead) {
-        capacity.ended(turn(seen));
+        capacity.ended(lap(seen));
       }
       sampleDelay(item.request(), seen);
       if (item.request().isList() && seen.succeeded() && seen.whole()) {
@@ -216,19 +226,8 @@ final class AdaptiveRegime implements Regime {
       }
     }
 
-    private Turn turn(Observation seen) {
-      RequestInfo request = item.request();
-      // A watch's client may leave once it has the initial events, and that is still a fair sample.
-      boolean sent = seen.whole() || (request.isWatch() && seen.bytes() > SMALL_RESPONSE_BYTES);
-      boolean comparable =
-          (request.isList() || request.isWatch()) && seen.succeeded() && sent && !seen.heldBack();
-      return new Turn(
-          LearnedPrices.kindOf(item),
-          comparable,
-          seen.bytes(),
-          seen.nanos(),
-          cost().width(),
-          scheduler.meanSeatsDuring(job));
+    private Lap lap(Observation seen) {
+      return new Lap(LearnedPrices.kindOf(item), ending(item.request(), seen), seen.bytes(), seen.nanos(), cost().width(), scheduler.meanSeatsDuring(job));
     }
 
     @Override

@@ -58,8 +58,8 @@ public final class Capacity {
     return Math.min(costly.seats(), knee.seats());
   }
 
-  public void ended(Turn turn) {
-    knee.ended(turn, delay.roundTripNanos(), clock.nanos());
+  public void ended(Lap lap) {
+    knee.ended(lap, delay.roundTripNanos(), clock.nanos());
   }
 
   /** The server's delay at the last step. */

@@ -32,6 +32,11 @@ final class Knee {
   /** Requests that hang, as on a broken aggregated API, make room for another this often. */
   private static final long HANGING_NANOS = 300_000_000;
 
+private static final long LONGEST_PATIENCE_NANOS = 30_000_000_000L;
+
+/** A failure that takes longer may be a time-out under load, which is no reason to let more in. */
+private static final long PROMPT_FAILURE_NANOS = 50_000_000;
+
   private static final double DIP_PART = 0.25;
   private static final double DIP_ROUNDS = 4;
   private static final double FIRST_ROUNDS_BETWEEN_DIPS = 4;
@@ -45,6 +50,7 @@ final class Knee {
   private double roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
   private long measuredAt;
   private long movedAt;
+private long patienceNanos = HANGING_NANOS;
 
   /** Nanoseconds a byte, for responses of one kind and about one size. */
   private static final class Pace {
@@ -62,17 +68,21 @@ final class Knee {
     return isDipping() ? dipSeats() : seats;
   }
 
-  void ended(Turn turn, long roundTripNanos, long now) {
-    if (now - measuredAt > FRESH_NANOS + turn.nanos()) {
+  void ended(Lap lap, long roundTripNanos, long now) {
+    if (lap.ending() == Lap.Ending.FAILED && lap.nanos() > roundTripNanos + PROMPT_FAILURE_NANOS) {
+  return;
+}
+patienceNanos = Math.min(LONGEST_PATIENCE_NANOS, Math.max(HANGING_NANOS, 2 * lap.nanos()));
+if (now - measuredAt > FRESH_NANOS + lap.nanos()) {
       stretch = 1;
       rounds = 0;
       roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
     }
     // One round of requests, however many, moves the estimate by one whole step.
-    double weight = Math.min(NEWEST_WEIGHT, turn.width() / turn.laneSeats());
-    double seen = turn.comparable() ? measure(turn, roundTripNanos, now) : stretch;
+    double weight = Math.min(NEWEST_WEIGHT, lap.width() / lap.laneSeats());
+    double seen = lap.ending() == Lap.Ending.COMPARABLE ? measure(lap, roundTripNanos, now) : stretch;
     stretch += weight * (seen - stretch);
-    double wanted = turn.laneSeats() * TARGET_STRETCH / seen;
+    double wanted = lap.laneSeats() * TARGET_STRETCH / seen;
     // A lane that is little used says nothing against the room that it has.
     if (wanted > seats || seen > TARGET_STRETCH) {
       seats = Math.max(CORE_SEATS, seats + weight * (wanted - seats));
@@ -80,12 +90,16 @@ final class Knee {
     movedAt = now;
   }
 
-  /** To be called while requests wait and the server shows no delay. */
+  /**
+   * Makes room for one more when nothing ends. Those that run may hang, or may be huge and slow one
+   * another, so for more of the same resource each wait is twice as long as the last.
+   */
   void allowForHanging(Load load, long now) {
     if (!load.full()) {
       movedAt = now;
-    } else if (now - movedAt >= HANGING_NANOS) {
+    } else if (now - movedAt >= (load.strangerWaits() ? HANGING_NANOS : patienceNanos)) {
       seats = Math.max(seats, load.peakSeats() + CORE_SEATS);
+      patienceNanos = Math.min(2 * patienceNanos, LONGEST_PATIENCE_NANOS);
       rounds = 0;
       movedAt = now;
     }
@@ -100,9 +114,9 @@ final class Knee {
   }
 
   /** Only rounds near the limit call for a dip, and only those within it count towards its end. */
-  private void countRound(Turn turn, boolean unloaded) {
+  private void countRound(Lap lap, boolean unloaded) {
     if (isDipping() == unloaded) {
-      rounds += turn.width() / turn.laneSeats();
+      rounds += lap.width() / lap.laneSeats();
     }
     if (rounds >= roundsBetweenDips + DIP_ROUNDS) {
       rounds = 0;
@@ -110,10 +124,10 @@ final class Knee {
     }
   }
 
-  private double measure(Turn turn, long roundTripNanos, long now) {
-    double bytes = Math.max(LEAST_BYTES, (double) turn.bytes());
-    double nanosPerByte = (Math.max(0, turn.nanos() - roundTripNanos) + SLACK_NANOS) / bytes;
-    long key = Fingerprint.add(turn.kind(), Math.getExponent(bytes));
+  private double measure(Lap lap, long roundTripNanos, long now) {
+    double bytes = Math.max(LEAST_BYTES, (double) lap.bytes());
+    double nanosPerByte = (Math.max(0, lap.nanos() - roundTripNanos) + SLACK_NANOS) / bytes;
+    long key = Fingerprint.add(lap.kind(), Math.getExponent(bytes));
     Pace pace = paces.getIfPresent(key);
     if (pace == null) {
       pace = new Pace();
@@ -124,8 +138,8 @@ final class Knee {
     }
     pace.recent += NEWEST_WEIGHT * (nanosPerByte - pace.recent);
     // A request with little company shows what its kind takes now, be that more than it used to.
-    boolean unloaded = turn.laneSeats() <= 1.25 * dipSeats();
-    countRound(turn, unloaded);
+    boolean unloaded = lap.laneSeats() <= 1.25 * dipSeats();
+    countRound(lap, unloaded);
     pace.best =
         Math.min(
             pace.recent, pace.best + (unloaded ? NEWEST_WEIGHT * (nanosPerByte - pace.best) : 0));

@@ -6,15 +6,13 @@ package usher.capacity;
  * @param seats those held now by requests that usher may hold back
  * @param peakSeats exempt requests included
  * @param full whether a request found the limit reached
+ * @param strangerWaits whether the next in line is for a resource that has no request running
  * @param workNanos the price of all that started
  */
-public record Load(int seats, int peakSeats, boolean full, long workNanos) {
+public record Load(int seats, int peakSeats, boolean full, boolean strangerWaits, long workNanos) {
   /** The load of two lanes that each have the same limit. */
   public Load with(Load other) {
-    return new Load(
-        Math.max(seats, other.seats),
-        Math.max(peakSeats, other.peakSeats),
-        full || other.full,
-        workNanos + other.workNanos);
+    return new Load(Math.max(seats, other.seats), Math.max(peakSeats, other.peakSeats), full || other.full,
+        strangerWaits || other.strangerWaits, workNanos + other.workNanos);
   }
 }

@@ -152,6 +152,17 @@ void aStuckEtcdIsNoticedBeforeItMovesAndMakesNoWriteCostly() {
 }
 
 @Test
+void hugeListsThatHaveNotEndedAreNoReasonToLetManyMoreIn() {
+  Simulation world = Simulation.throughUsher(2);
+  world.server.probesSlipPast = true;
+  Work huge = Work.list(10_000, 1_000);
+  world.closedLoop(64, i -> Call.of(user("mallory"), "flood", "GET", CONFIG_MAPS, huge));
+  world.run(15);
+
+  assertThat(world.server.inFlight).isLessThanOrEqualTo(6);
+}
+
+@Test
   void listsThatHangDoNotBlockTheLane() {
     Simulation world = Simulation.throughUsher(2);
     Work hanging = new Work(MS, 100, false, 30_000 * MS, 0);

@@ -3,6 +3,8 @@ package usher.queuing.adaptive;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import usher.capacity.Load;
@@ -36,7 +38,8 @@ final class Lane {
   /** Running requests that had to wait, and so have accounts. */
   private final Set<AdaptiveJob> charged = new LinkedHashSet<>();
 
-  private double limit;
+  private final Map<Long, Integer> runningByResource = new HashMap<>();
+private double limit;
   private double virtualTime;
   private int waiting;
   private int limitedSeats;
@@ -181,7 +184,9 @@ part.boundLead(virtualTime);
 
   /** What the lane did since this was last asked. */
   Load takeLoad() {
-    Load load = new Load(limitedSeats, peakSeats, full, workNanos);
+    AdaptiveJob next = next();
+boolean strangerWaits = next != null && !runningByResource.containsKey(next.owner.resource());
+Load load = new Load(limitedSeats, peakSeats, full, strangerWaits, workNanos);
     peakSeats = seatsInUse();
     full = false;
     workNanos = 0;
@@ -201,6 +206,7 @@ part.boundLead(virtualTime);
     }
     job.level.in(name).seatsInUse += sign * job.width();
     bytesInFlight += sign * job.price().bytes();
+runningByResource.merge(job.owner.resource(), sign, (running, added) -> running + added == 0 ? null : running + added);
   }
 
   private void left(AdaptiveLevel.Part part) {

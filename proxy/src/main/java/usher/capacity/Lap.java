@@ -1,0 +1,18 @@
+package usher.capacity;
+
+/**
+ * One costly request's time at the server.
+ *
+ * @param kind the same for requests that take alike for a response of one size
+ * @param laneSeats the mean of the lane's seats in use meanwhile, its own included
+ */
+public record Lap(long kind, Ending ending, long bytes, long nanos, int width, double laneSeats) {
+  /** What its time can tell. */
+  public enum Ending {
+    /** A whole list or a watch's initial events, read promptly. */
+    COMPARABLE,
+    /** It succeeded, but a slow reader or a webhook may have taken the time. */
+    SERVED,
+    FAILED
+  }
+}
