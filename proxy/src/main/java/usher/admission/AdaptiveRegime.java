@@ -3,9 +3,9 @@ package usher.admission;
 import java.util.List;
 import java.util.random.RandomGenerator;
 import usher.capacity.Capacity;
+import usher.capacity.Lap;
 import usher.capacity.ProbeSender;
 import usher.capacity.ServerDelay;
-import usher.capacity.Lap;
 import usher.cost.Cost;
 import usher.cost.LearnedPrices;
 import usher.cost.Observation;
@@ -59,7 +59,8 @@ final class AdaptiveRegime implements Regime {
   public Claim claim(Arrival arrival, Flow flow, Applicant applicant) {
     LearnedPrices.Item item = item(arrival);
     var owner =
-        new AdaptiveJob.Owner(flow, arrival.credential(), fleet(arrival), Fingerprint.ofResource(arrival.request()));
+        new AdaptiveJob.Owner(
+            flow, arrival.credential(), fleet(arrival), Fingerprint.ofResource(arrival.request()));
     boolean isVital = vital.take(arrival, clock.nanos());
     return new AdaptiveClaim(
         arrival, item, scheduler.job(owner, isVital, () -> prices.price(item), applicant));
@@ -227,7 +228,13 @@ final class AdaptiveRegime implements Regime {
     }
 
     private Lap lap(Observation seen) {
-      return new Lap(LearnedPrices.kindOf(item), ending(item.request(), seen), seen.bytes(), seen.nanos(), cost().width(), scheduler.meanSeatsDuring(job));
+      return new Lap(
+          LearnedPrices.kindOf(item),
+          ending(item.request(), seen),
+          seen.bytes(),
+          seen.nanos(),
+          cost().width(),
+          scheduler.meanSeatsDuring(job));
     }
 
     @Override

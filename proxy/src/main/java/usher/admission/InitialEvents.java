@@ -51,11 +51,12 @@ final class InitialEvents {
   }
 
   /** A far server pauses for a round trip whenever it has used up its window. */
-private long quietPeriod() {
-  return quietNanos.getAsLong() + Math.min(EMPTY_AFTER_NANOS, 2 * (meter.headersAt() - meter.startedAt()));
-}
+  private long quietPeriod() {
+    return quietNanos.getAsLong()
+        + Math.min(EMPTY_AFTER_NANOS, 2 * (meter.headersAt() - meter.startedAt()));
+  }
 
-private void look() {
+  private void look() {
     if (timer == null) {
       return;
     }
@@ -74,9 +75,7 @@ private void look() {
     } else {
       timer =
           clock.schedule(
-              bursting
-                  ? Math.min(LONGEST_NANOS - age, quietPeriod())
-                  : EMPTY_AFTER_NANOS - age,
+              bursting ? Math.min(LONGEST_NANOS - age, quietPeriod()) : EMPTY_AFTER_NANOS - age,
               this::look);
     }
   }

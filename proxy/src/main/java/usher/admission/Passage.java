@@ -153,7 +153,12 @@ final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.L
           });
     } else if (request().isWatch()) {
       // A list's memory is held until its end; a watch that reads again may go on for an hour.
-      around.monitor.run(() -> { if (initialEvents == null) { turn.setUnread(false); } });
+      around.monitor.run(
+          () -> {
+            if (initialEvents == null) {
+              turn.setUnread(false);
+            }
+          });
     }
   }
 

@@ -32,10 +32,12 @@ final class Knee {
   /** Requests that hang, as on a broken aggregated API, make room for another this often. */
   private static final long HANGING_NANOS = 300_000_000;
 
-private static final long LONGEST_PATIENCE_NANOS = 30_000_000_000L;
+  private static final long LONGEST_PATIENCE_NANOS = 30_000_000_000L;
 
-/** A failure that takes longer may be a time-out under load, which is no reason to let more in. */
-private static final long PROMPT_FAILURE_NANOS = 50_000_000;
+  /**
+   * A failure that takes longer may be a time-out under load, which is no reason to let more in.
+   */
+  private static final long PROMPT_FAILURE_NANOS = 50_000_000;
 
   private static final double DIP_PART = 0.25;
   private static final double DIP_ROUNDS = 4;
@@ -50,7 +52,7 @@ private static final long PROMPT_FAILURE_NANOS = 50_000_000;
   private double roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
   private long measuredAt;
   private long movedAt;
-private long patienceNanos = HANGING_NANOS;
+  private long patienceNanos = HANGING_NANOS;
 
   /** Nanoseconds a byte, for responses of one kind and about one size. */
   private static final class Pace {
@@ -70,17 +72,18 @@ private long patienceNanos = HANGING_NANOS;
 
   void ended(Lap lap, long roundTripNanos, long now) {
     if (lap.ending() == Lap.Ending.FAILED && lap.nanos() > roundTripNanos + PROMPT_FAILURE_NANOS) {
-  return;
-}
-patienceNanos = Math.min(LONGEST_PATIENCE_NANOS, Math.max(HANGING_NANOS, 2 * lap.nanos()));
-if (now - measuredAt > FRESH_NANOS + lap.nanos()) {
+      return;
+    }
+    patienceNanos = Math.min(LONGEST_PATIENCE_NANOS, Math.max(HANGING_NANOS, 2 * lap.nanos()));
+    if (now - measuredAt > FRESH_NANOS + lap.nanos()) {
       stretch = 1;
       rounds = 0;
       roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
     }
     // One round of requests, however many, moves the estimate by one whole step.
     double weight = Math.min(NEWEST_WEIGHT, lap.width() / lap.laneSeats());
-    double seen = lap.ending() == Lap.Ending.COMPARABLE ? measure(lap, roundTripNanos, now) : stretch;
+    double seen =
+        lap.ending() == Lap.Ending.COMPARABLE ? measure(lap, roundTripNanos, now) : stretch;
     stretch += weight * (seen - stretch);
     double wanted = lap.laneSeats() * TARGET_STRETCH / seen;
     // A lane that is little used says nothing against the room that it has.

@@ -12,7 +12,11 @@ package usher.capacity;
 public record Load(int seats, int peakSeats, boolean full, boolean strangerWaits, long workNanos) {
   /** The load of two lanes that each have the same limit. */
   public Load with(Load other) {
-    return new Load(Math.max(seats, other.seats), Math.max(peakSeats, other.peakSeats), full || other.full,
-        strangerWaits || other.strangerWaits, workNanos + other.workNanos);
+    return new Load(
+        Math.max(seats, other.seats),
+        Math.max(peakSeats, other.peakSeats),
+        full || other.full,
+        strangerWaits || other.strangerWaits,
+        workNanos + other.workNanos);
   }
 }

@@ -30,11 +30,11 @@ public final class ServerDelay {
   private final PingDelay ping = new PingDelay();
   private final StorageDelay storage = new StorageDelay();
   private final Deque<Long> storedUnansweredSince = new ArrayDeque<>();
-private long beats;
+  private long beats;
   private long alertUntil;
   private long pingRefusedUntil;
   private long storedRefusedUntil;
-  
+
   private long unloadedNanos;
   private long halfBeganAt;
   private boolean unreachable;
@@ -64,9 +64,9 @@ private long beats;
   long nanos() {
     long now = clock.nanos();
     // An etcd that is stuck gives no samples until it moves again.
-Long oldest = storedUnansweredSince.peek();
-long overdue = oldest == null ? 0 : storage.beyondBest(STORED_KIND, now - oldest);
-return Math.max(ping.nanos(now), Math.max(storage.nanos(now), overdue) / STORAGE_DISCOUNT);
+    Long oldest = storedUnansweredSince.peek();
+    long overdue = oldest == null ? 0 : storage.beyondBest(STORED_KIND, now - oldest);
+    return Math.max(ping.nanos(now), Math.max(storage.nanos(now), overdue) / STORAGE_DISCOUNT);
   }
 
   boolean isUnreachable() {

@@ -51,13 +51,15 @@ final class StorageDelay {
     return delays.length == 0 ? 0 : (long) Math.max(0, delays[(delays.length - 1) / 3]);
   }
 
-  /** How far a request of this kind that has taken so long is beyond its best; 0 if that is unknown. */
-long beyondBest(long key, long nanos) {
-  Kind kind = kinds.get(key);
-  return kind == null ? 0 : Math.max(0, nanos - kind.baseline.nanos());
-}
+  /**
+   * How far a request of this kind that has taken so long is beyond its best; 0 if that is unknown.
+   */
+  long beyondBest(long key, long nanos) {
+    Kind kind = kinds.get(key);
+    return kind == null ? 0 : Math.max(0, nanos - kind.baseline.nanos());
+  }
 
-void forgetOlderHalf(long seenSince) {
+  void forgetOlderHalf(long seenSince) {
     kinds.values().removeIf(kind -> kind.seenAt - seenSince < 0);
     kinds.values().forEach(kind -> kind.baseline.forgetOlderHalf());
   }

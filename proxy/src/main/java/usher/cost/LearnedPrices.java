@@ -41,10 +41,10 @@ public final class LearnedPrices {
 
   private static final long LONGEST_AFTER_HANG_UP_NANOS = 2_000_000_000;
 
-/** The server reads no more of a body, whatever length the client declares. */
-private static final long MOST_BODY_BYTES = 3 << 20;
+  /** The server reads no more of a body, whatever length the client declares. */
+  private static final long MOST_BODY_BYTES = 3 << 20;
 
-private final Measurements shapes = new Measurements();
+  private final Measurements shapes = new Measurements();
   private final Measurements objectSizes = new Measurements();
   private final WatchTracker watches;
   private final LongSupplier roundTripNanos;
@@ -59,10 +59,10 @@ private final Measurements shapes = new Measurements();
 
   /** The facts of a request that bear on its price. An empty {@code accept} stands for any. */
   public record Item(RequestInfo request, String accept, long bodyBytes, String createName) {
-  public Item {
-    bodyBytes = Math.min(bodyBytes, MOST_BODY_BYTES);
+    public Item {
+      bodyBytes = Math.min(bodyBytes, MOST_BODY_BYTES);
+    }
   }
-}
 
   public Price price(Item item) {
     RequestInfo request = item.request();
@@ -76,11 +76,13 @@ private final Measurements shapes = new Measurements();
     if (request.isWrite()) {
       Figures figures = shapes.find(Shape.write(request));
       double responseBytes = figures == null ? 0 : figures.bytes();
-double bytes = Math.max((double) item.bodyBytes(), responseBytes);
-double nanos = figures == null ? 0 : figures.nanos();
-Price price = priceOf(bytes, nanos, BUSY_PART_OF_WRITE, eventNanos(wokenBy(item), bytes), figures != null);
-// A declared length may never be sent, so it is not counted among the bytes in flight.
-return new Price(price.cost(), price.workNanos(), (long) responseBytes, price.measured());
+      double bytes = Math.max((double) item.bodyBytes(), responseBytes);
+      double nanos = figures == null ? 0 : figures.nanos();
+      Price price =
+          priceOf(
+              bytes, nanos, BUSY_PART_OF_WRITE, eventNanos(wokenBy(item), bytes), figures != null);
+      // A declared length may never be sent, so it is not counted among the bytes in flight.
+      return new Price(price.cost(), price.workNanos(), (long) responseBytes, price.measured());
     }
     Figures figures = shapes.find(Shape.single(request));
     return figures == null ? Price.SMALLEST : priceOf(figures.bytes(), 0, 1, 0, true);
@@ -109,7 +111,7 @@ return new Price(price.cost(), price.workNanos(), (long) responseBytes, price.me
     if (seen.status() == 0) {
       // The server does not stop at once for a client that hangs up, so neither does the charge.
       long remaining = price.costly() ? price.workNanos() - seen.nanos() : 0;
-return Math.max(0, Math.min(LONGEST_AFTER_HANG_UP_NANOS, remaining));
+      return Math.max(0, Math.min(LONGEST_AFTER_HANG_UP_NANOS, remaining));
     }
     if (!seen.succeeded() || !request.isWrite()) {
       return 0;
@@ -160,10 +162,10 @@ return Math.max(0, Math.min(LONGEST_AFTER_HANG_UP_NANOS, remaining));
       return priceOf(figures.bytes(), figures.nanos(), 1, 0, true);
     }
     if (!isSmallByNature(request)) {
-  return presume(request);
-}
-Figures otherNames = mayScanForName(request) ? shapes.find(Shape.byName(request)) : null;
-return otherNames == null ? Price.SMALLEST : priceOf(0, otherNames.nanos(), 1, 0, false);
+      return presume(request);
+    }
+    Figures otherNames = mayScanForName(request) ? shapes.find(Shape.byName(request)) : null;
+    return otherNames == null ? Price.SMALLEST : priceOf(0, otherNames.nanos(), 1, 0, false);
   }
 
   /** Costly whatever its relatives cost, and as costly as the nearest of them that is known. */
@@ -179,10 +181,10 @@ return otherNames == null ? Price.SMALLEST : priceOf(0, otherNames.nanos(), 1, 0
     double bytes = (double) seen.bytes();
     // With one sample, time lost to load cannot be told from work: doubt counts against a scan.
     double firstNanos = isSmallByNature(request) || seen.heldBack() ? 0 : atMost;
-if (mayScanForName(request) && seen.whole()) {
-  firstNanos = atLeast;
-  shapes.open(Shape.byName(request), 0, atLeast).boundNanos(atLeast, atMost);
-}
+    if (mayScanForName(request) && seen.whole()) {
+      firstNanos = atLeast;
+      shapes.open(Shape.byName(request), 0, atLeast).boundNanos(atLeast, atMost);
+    }
     for (long shape : new long[] {Shape.exact(request), Shape.encoded(request, item.accept())}) {
       Figures figures = seen.whole() ? shapes.open(shape, bytes, firstNanos) : shapes.find(shape);
       if (figures != null && seen.whole()) {
@@ -205,11 +207,11 @@ if (mayScanForName(request) && seen.whole()) {
   }
 
   /** With no namespace, a name finds a Node at once but a Pod only among all Pods. */
-private static boolean mayScanForName(RequestInfo request) {
-  return !request.name().isEmpty() && request.namespace().isEmpty();
-}
+  private static boolean mayScanForName(RequestInfo request) {
+    return !request.name().isEmpty() && request.namespace().isEmpty();
+  }
 
-/** Each object is an event for the collection's watches, and for its own. */
+  /** Each object is an event for the collection's watches, and for its own. */
   private double deletionEventNanos(RequestInfo request, double collectionBytes) {
     Figures known = objectSizes.find(Fingerprint.ofResource(request));
     double objectBytes = known == null ? PRESUMED_OBJECT_BYTES : Math.max(1, known.bytes());

@@ -37,11 +37,11 @@ final class Shape {
   }
 
   /** Queries for one name, whichever. Without a namespace they may scan the whole resource. */
-static long byName(RequestInfo request) {
-  return add(scope(request), "by name");
-}
+  static long byName(RequestInfo request) {
+    return add(scope(request), "by name");
+  }
 
-/** Any list or watch of the request's collection. */
+  /** Any list or watch of the request's collection. */
   static long collection(RequestInfo request) {
     return add(Fingerprint.ofResource(request), request.namespace());
   }

@@ -137,32 +137,32 @@ class CapacityTest {
   }
 
   @Test
-void aStuckEtcdIsNoticedBeforeItMovesAndMakesNoWriteCostly() {
-  Simulation world = Simulation.throughUsher(2);
-  Results quiet = world.quietUser();
-  world.run(3);
-  world.server.etcdNanos = 8_000 * MS;
-  world.run(5);
-  assertThat(world.usher.capacity().orElseThrow().delayNanos()).isGreaterThan(1_000 * MS);
+  void aStuckEtcdIsNoticedBeforeItMovesAndMakesNoWriteCostly() {
+    Simulation world = Simulation.throughUsher(2);
+    Results quiet = world.quietUser();
+    world.run(3);
+    world.server.etcdNanos = 8_000 * MS;
+    world.run(5);
+    assertThat(world.usher.capacity().orElseThrow().delayNanos()).isGreaterThan(1_000 * MS);
 
-  world.run(6);
-  var write = Requests.parse("PATCH", "/api/v1/namespaces/quiet/configmaps/small");
-  assertThat(world.usher.explain(write, user("quiet")).lane()).isEqualTo("cheap");
-  assertThat(quiet.refused).isZero();
-}
+    world.run(6);
+    var write = Requests.parse("PATCH", "/api/v1/namespaces/quiet/configmaps/small");
+    assertThat(world.usher.explain(write, user("quiet")).lane()).isEqualTo("cheap");
+    assertThat(quiet.refused).isZero();
+  }
 
-@Test
-void hugeListsThatHaveNotEndedAreNoReasonToLetManyMoreIn() {
-  Simulation world = Simulation.throughUsher(2);
-  world.server.probesSlipPast = true;
-  Work huge = Work.list(10_000, 1_000);
-  world.closedLoop(64, i -> Call.of(user("mallory"), "flood", "GET", CONFIG_MAPS, huge));
-  world.run(15);
+  @Test
+  void hugeListsThatHaveNotEndedAreNoReasonToLetManyMoreIn() {
+    Simulation world = Simulation.throughUsher(2);
+    world.server.probesSlipPast = true;
+    Work huge = Work.list(10_000, 1_000);
+    world.closedLoop(64, i -> Call.of(user("mallory"), "flood", "GET", CONFIG_MAPS, huge));
+    world.run(15);
 
-  assertThat(world.server.inFlight).isLessThanOrEqualTo(6);
-}
+    assertThat(world.server.inFlight).isLessThanOrEqualTo(6);
+  }
 
-@Test
+  @Test
   void listsThatHangDoNotBlockTheLane() {
     Simulation world = Simulation.throughUsher(2);
     Work hanging = new Work(MS, 100, false, 30_000 * MS, 0);

@@ -1,7 +1,6 @@
 package usher.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static usher.simulation.ModelServer.MS;
 import static usher.simulation.Simulation.CONFIG_MAPS;
 import static usher.testing.Requests.parse;
 import static usher.testing.Requests.user;
@@ -28,7 +27,9 @@ class NeighboursTest {
 
   @Test
   void aDeclaredLengthThatNeverComesHoldsNothingForLong() {
-    Requests.admit(world.usher, arrival("POST", CONFIG_MAPS, 1_000_000_000_000L)).permit().abandon();
+    Requests.admit(world.usher, arrival("POST", CONFIG_MAPS, 1_000_000_000_000L))
+        .permit()
+        .abandon();
     world.run(0.1);
 
     assertThat(world.usher.levels()).allMatch(level -> level.seatsInUse() == 0);
@@ -39,15 +40,19 @@ class NeighboursTest {
   void oneClientsRefusalsDoNotStallItsLevel(boolean statusBody) {
     Results quiet = world.quietUser();
     String lease = "/apis/coordination.k8s.io/v1/namespaces/a/leases/l";
-    Results renewals = world.onSchedule(0.5, i -> Call.of(user("operator"), "op", "PUT", lease, Work.SMALL));
-    Results lists = world.closedLoop(8, i -> Call.of(user("mallory"), "agent", "GET", CONFIG_MAPS, BIG));
+    Results renewals =
+        world.onSchedule(0.5, i -> Call.of(user("operator"), "op", "PUT", lease, Work.SMALL));
+    Results lists =
+        world.closedLoop(8, i -> Call.of(user("mallory"), "agent", "GET", CONFIG_MAPS, BIG));
     for (int i = 0; i < 300; i++) {
-      world.usher.admit(arrival("POST", "/api/v1/namespaces/n/events", 300), decision -> {
-        if (decision instanceof Admission.Admitted admitted) {
-          admitted.permit().responded(429, statusBody);
-          admitted.permit().complete(0);
-        }
-      });
+      world.usher.admit(
+          arrival("POST", "/api/v1/namespaces/n/events", 300),
+          decision -> {
+            if (decision instanceof Admission.Admitted admitted) {
+              admitted.permit().responded(429, statusBody);
+              admitted.permit().complete(0);
+            }
+          });
       world.run(0.1);
     }
 
@@ -64,7 +69,12 @@ class NeighboursTest {
     world.run(60);
     hung.permit().abandon();
     world.closedLoop(64, i -> Call.of(pod(i), "agent", "GET", CONFIG_MAPS, BIG));
-    Results alice = world.onSchedule(1, i -> Call.of(user("alice"), "kubectl", "GET", "/api/v1/secrets", Work.list(30, 1_000_000)));
+    Results alice =
+        world.onSchedule(
+            1,
+            i ->
+                Call.of(
+                    user("alice"), "kubectl", "GET", "/api/v1/secrets", Work.list(30, 1_000_000)));
     world.run(30);
 
     assertThat(alice.refused).isZero();
@@ -122,7 +132,8 @@ class NeighboursTest {
     }
     watch.permit().initialEventsEnded();
 
-    assertThat(world.usher.explain(parse("GET", CONFIG_MAPS + "?watch=1"), pod(0)).price().bytes()).isEqualTo(5_000_000);
+    assertThat(world.usher.explain(parse("GET", CONFIG_MAPS + "?watch=1"), pod(0)).price().bytes())
+        .isEqualTo(5_000_000);
   }
 
   private boolean stalls(User user) {
@@ -143,10 +154,15 @@ class NeighboursTest {
   }
 
   private Arrival arrival(String method, String target, long bodyBytes) {
-    return new Arrival(parse(method, target), user("bob"), "bob", "curl", "", bodyBytes, "", world.clock.nanos());
+    return new Arrival(
+        parse(method, target), user("bob"), "bob", "curl", "", bodyBytes, "", world.clock.nanos());
   }
 
   private static User pod(int number) {
-    return new User("system:serviceaccount:a:agent", "pod" + number, List.of("system:serviceaccounts"), Map.of());
+    return new User(
+        "system:serviceaccount:a:agent",
+        "pod" + number,
+        List.of("system:serviceaccounts"),
+        Map.of());
   }
 }

@@ -43,7 +43,10 @@ final class AdaptiveLevel {
 
     boolean mayStart(double laneLimit) {
       boolean mayBorrow = config.borrowingLimitPercent() == null;
-      return ceiling.hasRoom() && (mayBorrow || seatsInUse == 0 || seatsInUse < laneLimit * limits.upper() / POLICY_SEATS);
+      return ceiling.hasRoom()
+          && (mayBorrow
+              || seatsInUse == 0
+              || seatsInUse < laneLimit * limits.upper() / POLICY_SEATS);
     }
   }
 

@@ -1,9 +1,9 @@
 package usher.queuing.adaptive;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,7 @@ final class Lane {
   private final Set<AdaptiveJob> charged = new LinkedHashSet<>();
 
   private final Map<Long, Integer> runningByResource = new HashMap<>();
-private double limit;
+  private double limit;
   private double virtualTime;
   private int waiting;
   private int limitedSeats;
@@ -155,7 +155,7 @@ private double limit;
   @Nullable AdaptiveJob next() {
     AdaptiveLevel.Part best = null;
     for (AdaptiveLevel.Part part : backlogged) {
-part.boundLead(virtualTime);
+      part.boundLead(virtualTime);
       if ((best == null || part.served < best.served) && part.mayStart(limit)) {
         best = part;
       }
@@ -185,8 +185,8 @@ part.boundLead(virtualTime);
   /** What the lane did since this was last asked. */
   Load takeLoad() {
     AdaptiveJob next = next();
-boolean strangerWaits = next != null && !runningByResource.containsKey(next.owner.resource());
-Load load = new Load(limitedSeats, peakSeats, full, strangerWaits, workNanos);
+    boolean strangerWaits = next != null && !runningByResource.containsKey(next.owner.resource());
+    Load load = new Load(limitedSeats, peakSeats, full, strangerWaits, workNanos);
     peakSeats = seatsInUse();
     full = false;
     workNanos = 0;
@@ -206,7 +206,10 @@ Load load = new Load(limitedSeats, peakSeats, full, strangerWaits, workNanos);
     }
     job.level.in(name).seatsInUse += sign * job.width();
     bytesInFlight += sign * job.price().bytes();
-runningByResource.merge(job.owner.resource(), sign, (running, added) -> running + added == 0 ? null : running + added);
+    runningByResource.merge(
+        job.owner.resource(),
+        sign,
+        (running, added) -> running + added == 0 ? null : running + added);
   }
 
   private void left(AdaptiveLevel.Part part) {

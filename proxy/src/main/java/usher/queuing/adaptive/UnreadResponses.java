@@ -4,8 +4,9 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Costly responses that their clients are slow to read. They hold no seats, since the server does no
- * work for them, but they do hold its memory: so a credential or a fleet with too many gets no more.
+ * Costly responses that their clients are slow to read. They hold no seats, since the server does
+ * no work for them, but they do hold its memory: so a credential or a fleet with too many gets no
+ * more.
  */
 final class UnreadResponses {
   private static final long MOST_BYTES_PER_CREDENTIAL = 128L << 20;
