@@ -1,7 +1,10 @@
 package usher.override;
 
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import usher.request.RequestInfo;
 import usher.request.User;
@@ -12,8 +15,23 @@ public final class RuleSet {
 
   private final List<ActiveRule> rules;
 
+  private final Map<String, ActiveRule> byName = new HashMap<>();
+  private final Map<String, ActiveRule> byUser = new HashMap<>();
+
+  /** Selectors and the global rule, in order of precedence. */
+  private final List<ActiveRule> scanned = new ArrayList<>();
+
   RuleSet(Collection<ActiveRule> rules) {
     this.rules = rules.stream().sorted(ActiveRule.PRECEDENCE).toList();
+    for (ActiveRule rule : this.rules) {
+      byName.put(rule.name(), rule);
+      List<String> users = rule.spec().users();
+      if (users == null) {
+        scanned.add(rule);
+      } else {
+        users.forEach(user -> byUser.put(user, rule));
+      }
+    }
   }
 
   /** In order of precedence. */
@@ -30,12 +48,24 @@ public final class RuleSet {
     if (subject.isBeyondRules()) {
       return null;
     }
+    ActiveRule own = byUser.get(user.name());
+    if (own != null) {
+      return own;
+    }
     boolean heartbeat = subject.isHeartbeat();
-    for (ActiveRule rule : rules) {
+    for (ActiveRule rule : scanned) {
       if ((!heartbeat || rule.reachesHeartbeats()) && rule.scope().matches(subject)) {
         return rule;
       }
     }
     return null;
+  }
+
+  @Nullable ActiveRule named(String name) {
+    return byName.get(name);
+  }
+
+  boolean holds(ActiveRule rule) {
+    return rule.equals(named(rule.name()));
   }
 }

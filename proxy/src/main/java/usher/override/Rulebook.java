@@ -109,7 +109,8 @@ public final class Rulebook {
     }
     others.removeAll(inTheWay);
     List<String> warnings = Warnings.about(added, others);
-    inTheWay.stream()
+    Stream.concat(inTheWay.stream(), Stream.ofNullable(inForce.named(name)))
+        .distinct()
         .filter(other -> other.limits().isStricterSomewhereThan(added.limits()))
         .map(other -> "\"" + other.name() + "\" (" + other.limits().describe() + ")")
         .forEach(other -> warnings.add("it replaces the stricter rule " + other));
@@ -159,8 +160,10 @@ public final class Rulebook {
 
   private Standing admit(Rule rule, List<ActiveRule> active) throws InvalidRuleException {
     ActiveRule candidate = activate(rule);
+    boolean known = inForce.holds(candidate);
     for (ActiveRule other : active) {
-      if (clash(candidate, other)) {
+      // Two that are in force together have been compared already.
+      if (!(known && inForce.holds(other)) && clash(candidate, other)) {
         throw conflict(candidate, other);
       }
     }
@@ -174,9 +177,8 @@ public final class Rulebook {
       throw new InvalidRuleException(
           "a name has lower-case letters, digits, - and ., and begins and ends with neither sign");
     }
-    ActiveRule active =
-        inForce.rules().stream().filter(old -> old.rule().equals(rule)).findAny().orElse(null);
-    active = active != null ? active : new ActiveRule(rule);
+    ActiveRule old = inForce.named(rule.name());
+    ActiveRule active = old != null && old.rule().equals(rule) ? old : new ActiveRule(rule);
     int priority = rule.spec().rank();
     if (rule.spec().selector() != null && !allows(priority, active.scope())) {
       String keys =

@@ -120,6 +120,9 @@ class OverrideCommandTest {
 
       Files.writeString(rules, rule("second", "maxInFlight: 2"));
       awaitStates("second InForce");
+
+      Files.writeString(rules, Files.readString(Path.of("../config/overrides.yaml")));
+      awaitStates("calm-agents InForce", "demote-backup InForce", "pace-ci InForce");
     }
   }
 
@@ -136,6 +139,16 @@ class OverrideCommandTest {
 
     assertThat(run("override list -o json").succeeded()).isEqualTo(before).contains("1m30.5s");
     assertThat(run("mode").succeeded()).isEqualTo("enforce\n");
+  }
+
+  @Test
+  void theSettingsCanBeginInObserveMode() throws Exception {
+    usher.close();
+    usher = TestUsher.start(folder, kubeconfig, "", "flowControl: {observe: true}");
+    assertThat(run("mode").succeeded()).isEqualTo("observe\n");
+    assertThat(run("override add low --priority-level workload-low").err())
+        .contains("observe mode");
+    assertThat(run("mode enforce").succeeded()).isEqualTo("enforce\n");
   }
 
   @Test

@@ -159,6 +159,33 @@ class RulebookTest {
   }
 
   @Test
+  void warnsWhenARuleIsLoosenedUnderItsOwnName() throws Exception {
+    add("bob", "users: [bob], deny: true, ttl: 1m", PLAIN);
+    assertThat(add("bob", "users: [bob], maxInFlight: 1, ttl: 1m", PLAIN).warnings())
+        .containsExactly("it replaces the stricter rule \"bob\" (deny)");
+  }
+
+  @Test
+  void aRuleIsOutOfForceForAsLongAsItsLevelIsGone() throws Exception {
+    add("demote", "priorityLevel: workload-low", PLAIN);
+    book.setLevels(List.of());
+    book.judge(now);
+    assertThat(book.standings()).singleElement().matches(Standing::isFaulty);
+    book.setLevels(Policy.builtIn().levels());
+    book.judge(now);
+    assertThat(inForce()).containsExactly("demote");
+  }
+
+  @Test
+  void theBookHasABound() throws Exception {
+    for (int i = 0; i < Rulebook.MOST_RULES; i++) {
+      book.apply(book.plan("r" + i, spec("users: [u" + i + "], ttl: 1m"), PLAIN, now));
+    }
+    assertThatThrownBy(() -> add("more", "maxInFlight: 1", PLAIN))
+        .hasMessageContaining("remove some");
+  }
+
+  @Test
   void aRuleRunsOutAtItsFirstExpiryUnlessItIsChanged() throws Exception {
     add("same", "users: [a], ttl: 60s, deny: true", PLAIN);
     add("changed", "users: [b], ttl: 60s, maxInFlight: 2", PLAIN);
