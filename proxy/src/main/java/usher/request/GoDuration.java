@@ -1,5 +1,6 @@
 package usher.request;
 
+import java.math.BigDecimal;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -7,7 +8,7 @@ import java.util.regex.Pattern;
 /** Durations in Go's syntax, such as {@code 500ms} and {@code 1m30s}. */
 public final class GoDuration {
   private static final Pattern TERM =
-      Pattern.compile("([0-9]++(?:\\.[0-9]*+)?|\\.[0-9]++)(ns|us|µs|μs|ms|s|m|h)");
+      Pattern.compile("(?=\\.?[0-9])([0-9]*+)(?:\\.([0-9]{0,18}+)[0-9]*+)?(ns|us|µs|μs|ms|s|m|h)");
 
   private GoDuration() {}
 
@@ -20,27 +21,39 @@ public final class GoDuration {
     if (text.substring(position).equals("0")) {
       return OptionalLong.of(0);
     }
-    double total = 0;
-    for (Matcher term = TERM.matcher(text); position < text.length(); position = term.end()) {
-      if (!term.region(position, text.length()).lookingAt()) {
-        return OptionalLong.empty();
+    // The sum is kept negative, since that side of a long reaches one further.
+    long total = 0;
+    try {
+      for (Matcher term = TERM.matcher(text); position < text.length(); position = term.end()) {
+        if (!term.region(position, text.length()).lookingAt()) {
+          return OptionalLong.empty();
+        }
+        total = Math.addExact(total, negatedNanos(term));
       }
-      total += Double.parseDouble(term.group(1)) * nanosPer(term.group(2));
-    }
-    if (total >= 0x1p63) {
+      return OptionalLong.of(text.startsWith("-") ? total : Math.negateExact(total));
+    } catch (ArithmeticException | NumberFormatException overflow) {
       return OptionalLong.empty();
     }
-    return OptionalLong.of(Math.round(text.startsWith("-") ? -total : total));
   }
 
-  private static double nanosPer(String unit) {
+  private static long negatedNanos(Matcher term) {
+    long unit = nanosPer(term.group(3));
+    long whole = Math.multiplyExact(Long.parseLong("-0" + term.group(1)), unit);
+    if (term.group(2) == null) {
+      return whole;
+    }
+    BigDecimal fraction = new BigDecimal("0." + term.group(2));
+    return Math.subtractExact(whole, fraction.multiply(BigDecimal.valueOf(unit)).longValue());
+  }
+
+  private static long nanosPer(String unit) {
     return switch (unit) {
       case "ns" -> 1;
-      case "ms" -> 1e6;
-      case "s" -> 1e9;
-      case "m" -> 60e9;
-      case "h" -> 3600e9;
-      default -> 1e3;
+      case "ms" -> 1_000_000;
+      case "s" -> 1_000_000_000;
+      case "m" -> 60_000_000_000L;
+      case "h" -> 3_600_000_000_000L;
+      default -> 1000;
     };
   }
 }

@@ -1,0 +1,54 @@
+package usher.wire;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.embedded.EmbeddedChannel;
+import io.netty.handler.codec.http2.Http2Headers;
+
+/** A stream with no peer, which keeps the body written to it. For one thread at a time. */
+public final class RecordingStream extends Stream {
+  private static final EmbeddedChannel CHANNEL = new EmbeddedChannel();
+
+  private final StringBuilder sent = new StringBuilder();
+
+  public RecordingStream() {
+    super(new Flusher(CHANNEL), true);
+  }
+
+  /** Flushes, and returns all that was written, a char for each byte. */
+  public String drain() {
+    CHANNEL.runPendingTasks();
+    return sent.toString();
+  }
+
+  @Override
+  ChannelFuture sendData(ByteBuf data, boolean end) {
+    sent.append(data.toString(ISO_8859_1));
+    data.release();
+    return CHANNEL.newSucceededFuture();
+  }
+
+  @Override
+  ChannelFuture sendHeaders(Http2Headers headers, boolean end) {
+    return CHANNEL.newSucceededFuture();
+  }
+
+  @Override
+  ChannelFuture sendEnd(Http2Headers trailers) {
+    return CHANNEL.newSucceededFuture();
+  }
+
+  @Override
+  void windowWidened(int bytes) {}
+
+  @Override
+  void windowReleased(int bytes) {}
+
+  @Override
+  void finish(boolean requestEnded) {}
+
+  @Override
+  void abort() {}
+}
