@@ -15,6 +15,10 @@ import java.util.function.Consumer;
  * stream limit. It asks for JSON and no compression. Owned by its lane.
  */
 public final class Client {
+  /** What client-go lets a server send on one stream before it has been read. */
+  private static final int USUAL_WINDOW = 4 << 20;
+
+  final int streamWindow;
   private final Lane lane;
   private final Server server;
   private final AsciiString authorization;
@@ -22,6 +26,11 @@ public final class Client {
   private final List<Connection> connections = new ArrayList<>();
 
   public Client(Lane lane, Server server, String token, String userAgent) {
+    this(lane, server, token, userAgent, USUAL_WINDOW);
+  }
+
+  public Client(Lane lane, Server server, String token, String userAgent, int streamWindow) {
+    this.streamWindow = streamWindow;
     this.lane = lane;
     this.server = server;
     this.authorization = new AsciiString("Bearer " + token);
@@ -66,6 +75,7 @@ public final class Client {
             .add(HttpHeaderNames.ACCEPT, HttpHeaderValues.APPLICATION_JSON)
             .add(HttpHeaderNames.AUTHORIZATION, authorization)
             .add(HttpHeaderNames.USER_AGENT, userAgent);
+    request.headers.forEach(headers::set);
     if (request.body.length > 0) {
       headers
           .add(HttpHeaderNames.CONTENT_TYPE, request.contentType)

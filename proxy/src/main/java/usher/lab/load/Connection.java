@@ -30,8 +30,7 @@ import org.jspecify.annotations.Nullable;
  * start another without re-entering the codec.
  */
 final class Connection extends Http2EventAdapter {
-  // client-go's receive windows, and the stream limit that it assumes until it is told one.
-  private static final int STREAM_WINDOW = 4 << 20;
+  // client-go's receive window, and the stream limit that it assumes until it is told one.
   private static final int CONNECTION_WINDOW = 1 << 30;
   private static final int ASSUMED_STREAMS = 100;
 
@@ -52,7 +51,7 @@ final class Connection extends Http2EventAdapter {
             .validateHeaders(false)
             .gracefulShutdownTimeoutMillis(0)
             .initialSettings(
-                new Http2Settings().pushEnabled(false).initialWindowSize(STREAM_WINDOW))
+                new Http2Settings().pushEnabled(false).initialWindowSize(client.streamWindow))
             .frameListener(this)
             .build();
     state = codec.connection();

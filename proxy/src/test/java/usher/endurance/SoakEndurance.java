@@ -1,0 +1,188 @@
+package usher.endurance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static usher.endurance.SmallUsher.MB;
+
+import java.io.IOException;
+import java.net.http.HttpClient;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongFunction;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import usher.lab.Api;
+import usher.lab.ControlPlane;
+import usher.lab.load.Client;
+import usher.lab.load.Flood;
+import usher.lab.load.Idlers;
+import usher.lab.load.Lane;
+import usher.lab.load.Pacer;
+import usher.lab.load.Reader;
+import usher.lab.load.Request;
+import usher.testing.SharedCluster;
+
+/**
+ * Ten minutes of mixed load on a real server, with a fault in each. Residents keep their connections
+ * throughout, and each minute's visitors vanish in the middle of their requests.
+ */
+class SoakEndurance {
+  private static final int MINUTES = 10;
+  private static final List<String> USERS = IntStream.range(0, 20).mapToObj(i -> "u" + i).toList();
+  private static final String BUSY = ConfigMaps.in("busy");
+
+  private enum Fault {
+    KILLED,
+    FROZEN_BRIEFLY,
+    FROZEN_PAST_THE_PING
+  }
+
+  private record Memory(long heap, long direct, long resident) {}
+
+  private ControlPlane plane;
+  private SmallUsher usher;
+
+  @Test
+  void memoryStaysFlat() throws Exception {
+    try (ControlPlane real = realServer();
+        SmallUsher started = new SmallUsher(real);
+        QuietUser quiet = new QuietUser(started)) {
+      plane = real;
+      usher = started;
+      Map<String, Long> atRest =
+          await().until(usher::holdings, now -> now.get("usher_open_requests") == 0);
+      List<Memory> memory = new ArrayList<>();
+      try (Lane residents = new Lane("residents")) {
+        settleIn(residents);
+        long start = System.nanoTime();
+        for (int minute = 0; minute < MINUTES; minute++) {
+          memory.add(minute(minute, start + TimeUnit.MINUTES.toNanos(minute), quiet));
+        }
+      }
+      Scrape totals = usher.scrape();
+      System.out.printf(
+          "soak: %d dispatched, %d refused, %d malformed, %d stalled readers, %d s of CPU%n",
+          totals.sum("usher_dispatched_requests_total"),
+          totals.sum("usher_rejected_requests_total"),
+          totals.sum("usher_malformed_requests_total"),
+          totals.sum("usher_stalled_readers_total"),
+          totals.sum("process_cpu_seconds_total"));
+      assertThat(totals.sum("usher_rejected_requests_total", "no-upstream")).isPositive();
+      assertThat(totals.sum("usher_stalled_readers_total")).isPositive();
+      assertThat(growth(memory, Memory::heap)).as("growth of the heap, in MB").isLessThan(1);
+      assertThat(growth(memory, Memory::direct)).as("of direct memory").isLessThan(8);
+      assertThat(growth(memory, Memory::resident)).as("of the process").isLessThan(32);
+      usher.awaitHoldings(atRest);
+      usher.assertLoggedNoError();
+    }
+  }
+
+  private static ControlPlane realServer() {
+    ControlPlane plane =
+        ControlPlane.with(SharedCluster.programs())
+            .tokenUsers(USERS)
+            .flag("goaway-chance", "0.002")
+            .start();
+    QuietUser.createObject(plane);
+    plane.admin().createNamespace("busy");
+    for (int i = 0; i < 50; i++) {
+      plane.admin().create(BUSY, ConfigMaps.json("object-" + i, 5000));
+    }
+    return plane;
+  }
+
+  private void settleIn(Lane lane) {
+    Flood watches = new Flood(lane);
+    for (String user : USERS) {
+      Client client = usher.client(lane, user);
+      for (int i = 0; i < 10; i++) {
+        String more = "&timeoutSeconds=" + (10 + 5 * i) + "&fieldSelector=metadata.name%3Dobject-" + i;
+        watches.add(client, ConfigMaps.watch("busy", more));
+      }
+      every(200, client, serial -> Request.get(BUSY + "/object-" + serial % 60));
+    }
+    Client client = usher.client(lane, "bob");
+    Request upload = ConfigMaps.upload("busy", 200_000);
+    every(100, client, serial -> Request.touch(BUSY + "/object-" + serial % 50, serial));
+    every(500, client, serial -> Request.get(BUSY));
+    every(1000, client, serial -> upload);
+    every(500, client, serial -> Request.get("/api/v1/pods%zz"));
+    every(200, client, serial -> Request.get(BUSY).from("bad-" + serial % 100, "stranger/1.0"));
+  }
+
+  private Memory minute(int minute, long start, QuietUser quiet) throws Exception {
+    Fault fault = Fault.values()[minute % Fault.values().length];
+    try (Lane visitors = new Lane("visitors")) {
+      visit(visitors);
+      sleepUntil(start, 12);
+      switch (fault) {
+        case KILLED -> {
+          plane.stopServer();
+          sleepUntil(start, 15);
+          plane.startServer();
+        }
+        case FROZEN_BRIEFLY, FROZEN_PAST_THE_PING -> {
+          plane.freezeServer();
+          sleepUntil(start, fault == Fault.FROZEN_BRIEFLY ? 16 : 36);
+          plane.thawServer();
+        }
+      }
+      sleepUntil(start, 52);
+      long calm = System.nanoTime();
+      overHttp1();
+      sleepUntil(start, 58);
+      String served = quiet.assertServed(calm, System.nanoTime());
+      return measure(minute, fault + "; " + served);
+    } finally {
+      sleepUntil(start, 60);
+    }
+  }
+
+  private void visit(Lane lane) {
+    Idlers.open(lane, usher.front, 50, false);
+    Idlers.open(lane, usher.front, 50, true);
+    Flood flood = new Flood(lane);
+    Client narrow = usher.narrowClient(lane, "mallory");
+    for (int i = 0; i < 10; i++) {
+      flood.add(narrow, serial -> ConfigMaps.watch("busy", ""), () -> Reader.NOTHING);
+      flood.add(usher.client(lane, USERS.get(i)), ConfigMaps.watch("busy", ""));
+    }
+    flood.add(narrow, serial -> Request.get(BUSY), () -> Reader.NOTHING);
+  }
+
+  private void overHttp1() {
+    Api bob = plane.pki().api(usher.process.url(), "bob");
+    for (int i = 0; i < 20; i++) {
+      var request = bob.request(BUSY + "/object-" + i).version(HttpClient.Version.HTTP_1_1);
+      assertThat(bob.send(request).statusCode()).isEqualTo(200);
+    }
+  }
+
+  private Memory measure(int minute, String facts) throws IOException {
+    Memory now = new Memory(usher.heap().bytes(), usher.scrape().directBytes(), usher.residentBytes());
+    System.out.printf(
+        "soak, minute %d: heap %.1f MB, direct %.1f MB, resident %.0f MB; %s%n",
+        minute + 1, now.heap() / MB, now.direct() / MB, now.resident() / MB, facts);
+    return now;
+  }
+
+  /** The last three minutes against the fourth to sixth: each fault once, and after warming up. */
+  private static double growth(List<Memory> memory, ToLongFunction<Memory> part) {
+    long early = memory.subList(3, 6).stream().mapToLong(part).sum();
+    long late = memory.subList(MINUTES - 3, MINUTES).stream().mapToLong(part).sum();
+    return (late - early) / 3.0 / MB;
+  }
+
+  private static void every(int millis, Client client, LongFunction<Request> requests) {
+    Pacer.start(client, Duration.ofMillis(millis), requests);
+  }
+
+  /** The passing of time is itself what is tested here. */
+  private static void sleepUntil(long start, int second) throws InterruptedException {
+    TimeUnit.NANOSECONDS.sleep(start + TimeUnit.SECONDS.toNanos(second) - System.nanoTime());
+  }
+}
