@@ -108,7 +108,7 @@ final class ClientConnection {
     if (http == null
         ? idle >= HANDSHAKE_TIME.toNanos()
         : now - wholeSince >= HEADER_TIME.toNanos()) {
-      close();
+      closeFor(http == null ? "no handshake in time" : "no whole request in time");
     } else if (idle >= IDLE_TIME.plus(HANDSHAKE_TIME).toNanos()) {
       close();
     } else if (idle >= IDLE_TIME.toNanos()) {
@@ -169,8 +169,13 @@ final class ClientConnection {
     } else if (loop.shared.held.take(bytes - chargedBytes, Holdings.HEAVY_SHARE)) {
       chargedBytes = bytes;
     } else if (exchanges == 0 || bytes > Stream.INITIAL_WINDOW) {
-      close();
+      closeFor("no memory for its unfinished request");
     }
+  }
+
+  private void closeFor(String reason) {
+    log.debug("Closing the connection from {}: {}", address, reason);
+    close();
   }
 
   private static List<X509Certificate> peerChain(SslHandler tls) {

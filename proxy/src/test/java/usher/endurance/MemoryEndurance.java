@@ -205,6 +205,8 @@ class MemoryEndurance {
       long end = System.nanoTime();
       usher.awaitHoldings(atRest);
       Heap heap = report(name, "after", (System.nanoTime() - end) / 1_000_000_000 + " s to settle");
+      // Netty's pool keeps a few chunks. A buffer that was never released would pin its own.
+      assertThat(usher.scrape().directBytes() / MB).as("direct memory, in MB").isLessThan(32);
       assertThat(heap.count("usher.relay.Exchange")).isLessThan(10);
       assertThat(heap.count("usher.relay.ClientConnection")).isBetween(1L, 10L);
       quiet.assertServed(end, System.nanoTime());

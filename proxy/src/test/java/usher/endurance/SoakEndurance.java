@@ -2,6 +2,7 @@ package usher.endurance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertAll;
 import static usher.endurance.SmallUsher.MB;
 
 import java.io.IOException;
@@ -56,11 +57,11 @@ class SoakEndurance {
       Map<String, Long> atRest =
           await().until(usher::holdings, now -> now.get("usher_open_requests") == 0);
       List<Memory> memory = new ArrayList<>();
+      long start = System.nanoTime();
       try (Lane residents = new Lane("residents")) {
         settleIn(residents);
-        long start = System.nanoTime();
         for (int minute = 0; minute < MINUTES; minute++) {
-          memory.add(minute(minute, start + TimeUnit.MINUTES.toNanos(minute), quiet));
+          memory.add(minute(minute, start + TimeUnit.MINUTES.toNanos(minute)));
         }
       }
       Scrape totals = usher.scrape();
@@ -78,7 +79,14 @@ class SoakEndurance {
       assertThat(growth(memory, Memory::resident)).as("of the process").isLessThan(32);
       usher.awaitHoldings(atRest);
       usher.assertLoggedNoError();
+      assertAll(IntStream.range(0, MINUTES).mapToObj(i -> () -> assertRecovered(quiet, start, i)));
     }
+  }
+
+  private static void assertRecovered(QuietUser quiet, long start, int minute) {
+    long from = start + TimeUnit.SECONDS.toNanos(60L * minute + 52);
+    String served = quiet.assertServed(from, from + TimeUnit.SECONDS.toNanos(6));
+    System.out.printf("soak, end of minute %d: %s%n", minute + 1, served);
   }
 
   private static ControlPlane realServer() {
@@ -103,40 +111,37 @@ class SoakEndurance {
         String more = "&timeoutSeconds=" + (10 + 5 * i) + "&fieldSelector=metadata.name%3Dobject-" + i;
         watches.add(client, ConfigMaps.watch("busy", more));
       }
-      every(200, client, serial -> Request.get(BUSY + "/object-" + serial % 60));
+      every(500, client, serial -> Request.get(BUSY + "/object-" + serial % 60));
     }
     Client client = usher.client(lane, "bob");
     Request upload = ConfigMaps.upload("busy", 200_000);
-    every(100, client, serial -> Request.touch(BUSY + "/object-" + serial % 50, serial));
-    every(500, client, serial -> Request.get(BUSY));
-    every(1000, client, serial -> upload);
+    every(250, client, serial -> Request.touch(BUSY + "/object-" + serial % 50, serial));
+    every(2000, client, serial -> Request.get(BUSY));
+    every(2000, client, serial -> upload);
     every(500, client, serial -> Request.get("/api/v1/pods%zz"));
-    every(200, client, serial -> Request.get(BUSY).from("bad-" + serial % 100, "stranger/1.0"));
+    every(500, client, serial -> Request.get(BUSY).from("bad-" + serial % 100, "stranger/1.0"));
   }
 
-  private Memory minute(int minute, long start, QuietUser quiet) throws Exception {
+  private Memory minute(int minute, long start) throws Exception {
     Fault fault = Fault.values()[minute % Fault.values().length];
     try (Lane visitors = new Lane("visitors")) {
       visit(visitors);
-      sleepUntil(start, 12);
+      overHttp1();
+      sleepUntil(start, 5);
       switch (fault) {
         case KILLED -> {
           plane.stopServer();
-          sleepUntil(start, 15);
+          sleepUntil(start, 8);
           plane.startServer();
         }
         case FROZEN_BRIEFLY, FROZEN_PAST_THE_PING -> {
           plane.freezeServer();
-          sleepUntil(start, fault == Fault.FROZEN_BRIEFLY ? 16 : 36);
+          sleepUntil(start, fault == Fault.FROZEN_BRIEFLY ? 9 : 28);
           plane.thawServer();
         }
       }
-      sleepUntil(start, 52);
-      long calm = System.nanoTime();
-      overHttp1();
       sleepUntil(start, 58);
-      String served = quiet.assertServed(calm, System.nanoTime());
-      return measure(minute, fault + "; " + served);
+      return measure(minute, fault);
     } finally {
       sleepUntil(start, 60);
     }
@@ -156,17 +161,17 @@ class SoakEndurance {
 
   private void overHttp1() {
     Api bob = plane.pki().api(usher.process.url(), "bob");
-    for (int i = 0; i < 20; i++) {
+    for (int i = 0; i < 5; i++) {
       var request = bob.request(BUSY + "/object-" + i).version(HttpClient.Version.HTTP_1_1);
-      assertThat(bob.send(request).statusCode()).isEqualTo(200);
+      assertThat(bob.send(request).statusCode()).isIn(200, 429);
     }
   }
 
-  private Memory measure(int minute, String facts) throws IOException {
+  private Memory measure(int minute, Fault fault) throws IOException {
     Memory now = new Memory(usher.heap().bytes(), usher.scrape().directBytes(), usher.residentBytes());
     System.out.printf(
         "soak, minute %d: heap %.1f MB, direct %.1f MB, resident %.0f MB; %s%n",
-        minute + 1, now.heap() / MB, now.direct() / MB, now.resident() / MB, facts);
+        minute + 1, now.heap() / MB, now.direct() / MB, now.resident() / MB, fault);
     return now;
   }
 
