@@ -72,7 +72,8 @@ class MemoryEndurance {
       awaitMetrics(now -> readers.tally().events() == events);
     }
     Scrape last = awaitMetrics(now -> now.sum("usher_stalled_readers_total") >= 1000);
-    assertThat(readers.tally()).isEqualTo(new Audience.Tally(9000, 9000 * (changes + 1), Map.of()));
+    assertThat(readers.tally())
+        .isEqualTo(new Audience.Tally(9000, 9000L * (changes + 1), Map.of()));
     return "%d stalled watches ended, %d events read"
         .formatted(last.sum("usher_stalled_readers_total"), readers.tally().events());
   }
@@ -143,7 +144,8 @@ class MemoryEndurance {
     int count = 100_000;
     try (ControlPlane plane = ControlPlane.with(SharedCluster.programs()).prepare()) {
       Map<String, String> users = new HashMap<>(Map.of(plane.pki().token("alice"), "alice"));
-      IntStream.range(0, count).forEach(i -> users.put(token(i), "system:serviceaccount:n" + i + ":a"));
+      IntStream.range(0, count)
+          .forEach(i -> users.put(token(i), "system:serviceaccount:n" + i + ":a"));
       SlowServer server =
           new SlowServer(plane.url().getPort(), plane.pki().load("server"), users, Duration.ZERO);
       try (server) {

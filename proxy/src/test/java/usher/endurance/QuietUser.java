@@ -34,10 +34,13 @@ final class QuietUser implements AutoCloseable {
     finished(start, start + Duration.ofSeconds(1).toNanos());
   }
 
-  /** Each request due in this time must have succeeded at its first try. Says how long they took. */
+  /**
+   * Each request due in this time must have succeeded at its first try. Says how long they took.
+   */
   String assertServed(long from, long until) {
     List<Sample> samples = finished(from, until);
-    assertThat(samples.stream().filter(each -> each.fault() != null || each.refusals() > 0).limit(5))
+    assertThat(
+            samples.stream().filter(each -> each.fault() != null || each.refusals() > 0).limit(5))
         .as("the quiet user's first failed or refused requests, of %d", samples.size())
         .isEmpty();
     long[] millis = samples.stream().mapToLong(each -> each.nanos() / 1_000_000).sorted().toArray();

@@ -95,7 +95,8 @@ final class SmallUsher implements AutoCloseable {
             () -> {
               Map<String, Long> now = holdings();
               most.forEach(
-                  (name, count) -> assertThat(now.get(name)).as("%s in %s", name, now).isBetween(0L, count));
+                  (name, count) ->
+                      assertThat(now.get(name)).as("%s in %s", name, now).isBetween(0L, count));
             });
   }
 

@@ -28,8 +28,8 @@ import usher.lab.load.Request;
 import usher.testing.SharedCluster;
 
 /**
- * Ten minutes of mixed load on a real server, with a fault in each. Residents keep their connections
- * throughout, and each minute's visitors vanish in the middle of their requests.
+ * Ten minutes of mixed load on a real server, with a fault in each. Residents keep their
+ * connections throughout, and each minute's visitors vanish in the middle of their requests.
  */
 class SoakEndurance {
   private static final int MINUTES = 10;
@@ -108,7 +108,8 @@ class SoakEndurance {
     for (String user : USERS) {
       Client client = usher.client(lane, user);
       for (int i = 0; i < 10; i++) {
-        String more = "&timeoutSeconds=" + (10 + 5 * i) + "&fieldSelector=metadata.name%3Dobject-" + i;
+        String more =
+            "&timeoutSeconds=" + (10 + 5 * i) + "&fieldSelector=metadata.name%3Dobject-" + i;
         watches.add(client, ConfigMaps.watch("busy", more));
       }
       every(500, client, serial -> Request.get(BUSY + "/object-" + serial % 60));
@@ -168,7 +169,8 @@ class SoakEndurance {
   }
 
   private Memory measure(int minute, Fault fault) throws IOException {
-    Memory now = new Memory(usher.heap().bytes(), usher.scrape().directBytes(), usher.residentBytes());
+    Memory now =
+        new Memory(usher.heap().bytes(), usher.scrape().directBytes(), usher.residentBytes());
     System.out.printf(
         "soak, minute %d: heap %.1f MB, direct %.1f MB, resident %.0f MB; %s%n",
         minute + 1, now.heap() / MB, now.direct() / MB, now.resident() / MB, fault);

@@ -18,9 +18,35 @@ import usher.testing.Requests;
 public class OverrideSelectorFuzzTest {
   private static final Vocabulary WORDS =
       new Vocabulary(
-          "user", "group", "userAgent", "verb", "apiGroup", "resource", "namespace", "paged", "=",
-          "!=", "!", ",", " in (", " notin (", ")", "\"", "\\", " ", "\u00a0", "a", "list", "get",
-          "pods", "/log", "true", "user=a", "verb in (list,", ",resource=pods", ",group!=");
+          "user",
+          "group",
+          "userAgent",
+          "verb",
+          "apiGroup",
+          "resource",
+          "namespace",
+          "paged",
+          "=",
+          "!=",
+          "!",
+          ",",
+          " in (",
+          " notin (",
+          ")",
+          "\"",
+          "\\",
+          " ",
+          "\u00a0",
+          "a",
+          "list",
+          "get",
+          "pods",
+          "/log",
+          "true",
+          "user=a",
+          "verb in (list,",
+          ",resource=pods",
+          ",group!=");
   private static final String SPACES = "\\p{javaWhitespace}\\p{javaSpaceChar}";
   private static final String LETTER = "[^=!(),<>\"" + SPACES + "]";
   private static final String VALUE = "~(?:\"(?:[^\"\\\\]|\\\\.)*+\"|" + LETTER + "*+)~";

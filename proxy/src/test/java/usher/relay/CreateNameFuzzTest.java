@@ -20,9 +20,29 @@ import usher.fuzz.Vocabulary;
 public class CreateNameFuzzTest {
   private static final Vocabulary WORDS =
       new Vocabulary(
-          "{", "}", "[", "]", ",", "\"", "{\"metadata\":", "\"metadata\":", "{\"name\":\"",
-          "\"name\":", "\"a\":1,", "\"b\":{\"name\":\"decoy\"},", "\"}}", "x", "\\u00e9", "\\\"",
-          "null", "k8s\0", "\022\177", "\n\177", "\n\001n", "\010\001", "\377\377\377\377");
+          "{",
+          "}",
+          "[",
+          "]",
+          ",",
+          "\"",
+          "{\"metadata\":",
+          "\"metadata\":",
+          "{\"name\":\"",
+          "\"name\":",
+          "\"a\":1,",
+          "\"b\":{\"name\":\"decoy\"},",
+          "\"}}",
+          "x",
+          "\\u00e9",
+          "\\\"",
+          "null",
+          "k8s\0",
+          "\022\177",
+          "\n\177",
+          "\n\001n",
+          "\010\001",
+          "\377\377\377\377");
   private static final JsonMapper TREES =
       JsonMapper.builder().enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION).build();
 

@@ -29,9 +29,18 @@ public class EventsFuzzTest {
   private static final String PROTOBUF_MARK = "k8s.io/initial-events-end\022\004true";
   private static final Vocabulary WORDS =
       new Vocabulary(
-          "\n", "x", "{\"type\":\"ADDED\"}\n", JSON_BOOKMARK, JSON_MARK, JSON_MARK + "\n",
-          "\0\0\0", "\0\0\0\001x", "\0\0\0\012" + PROTOBUF_BOOKMARK, PROTOBUF_MARK,
-          "\0\0\0\051" + PROTOBUF_BOOKMARK, PROTOBUF_BOOKMARK);
+          "\n",
+          "x",
+          "{\"type\":\"ADDED\"}\n",
+          JSON_BOOKMARK,
+          JSON_MARK,
+          JSON_MARK + "\n",
+          "\0\0\0",
+          "\0\0\0\001x",
+          "\0\0\0\012" + PROTOBUF_BOOKMARK,
+          PROTOBUF_MARK,
+          "\0\0\0\051" + PROTOBUF_BOOKMARK,
+          PROTOBUF_BOOKMARK);
   private static final int AMPLE = 1 << 20;
 
   public static void fuzzerTestOneInput(byte[] input) {
@@ -80,7 +89,9 @@ public class EventsFuzzTest {
   private static NavigableSet<Integer> frameEnds(byte[] bytes) {
     NavigableSet<Integer> ends = new TreeSet<>();
     ByteBuffer padded = ByteBuffer.wrap(Arrays.copyOf(bytes, bytes.length + 4));
-    for (long at = 0; at <= bytes.length; at += 4 + Integer.toUnsignedLong(padded.getInt((int) at))) {
+    for (long at = 0;
+        at <= bytes.length;
+        at += 4 + Integer.toUnsignedLong(padded.getInt((int) at))) {
       ends.add((int) at);
     }
     return ends;

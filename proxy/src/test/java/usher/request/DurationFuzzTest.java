@@ -18,12 +18,45 @@ import usher.fuzz.Vocabulary;
 public class DurationFuzzTest {
   private static final Vocabulary WORDS =
       new Vocabulary(
-          "-", "+", ".", "0", "1", "37", "ns", "us", "µs", "μs", "ms", "s", "m", "h", "1h", "2.5m",
-          ".29s", "9223372036854775807", "9223372036", "2562047", "999999999999999999999");
+          "-",
+          "+",
+          ".",
+          "0",
+          "1",
+          "37",
+          "ns",
+          "us",
+          "µs",
+          "μs",
+          "ms",
+          "s",
+          "m",
+          "h",
+          "1h",
+          "2.5m",
+          ".29s",
+          "9223372036854775807",
+          "9223372036",
+          "2562047",
+          "999999999999999999999");
   private static final Map<String, Long> UNITS =
       Map.of(
-          "ns", 1L, "us", 1000L, "µs", 1000L, "μs", 1000L, "ms", 1_000_000L, "s", 1_000_000_000L,
-          "m", 60_000_000_000L, "h", 3_600_000_000_000L);
+          "ns",
+          1L,
+          "us",
+          1000L,
+          "µs",
+          1000L,
+          "μs",
+          1000L,
+          "ms",
+          1_000_000L,
+          "s",
+          1_000_000_000L,
+          "m",
+          60_000_000_000L,
+          "h",
+          3_600_000_000_000L);
 
   public static void fuzzerTestOneInput(byte[] input) {
     String text = WORDS.text(input);
@@ -34,7 +67,7 @@ public class DurationFuzzTest {
       return;
     }
     // Like Go, the parser drops the last digits of a very long fraction.
-    long slack = text.split("\\.[0-9]{19}", -1).length - 1;
+    int slack = text.split("\\.[0-9]{19}", -1).length - 1;
     if (parsed.isEmpty()) {
       holds(exact.bitLength() > 63, "only an overflow is refused", text);
       return;

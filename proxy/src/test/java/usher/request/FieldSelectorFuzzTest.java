@@ -22,8 +22,21 @@ public class FieldSelectorFuzzTest {
   private static final String FIELD = "metadata.name";
   private static final Vocabulary WORDS =
       new Vocabulary(
-          FIELD, "," + FIELD + "=", "," + FIELD + "==", ",spec.nodeName!=", "=", "!=", ",", "\\",
-          "\\,", "\\=", "\\\\", "a", "b", "\uffee", "\ud83d\ude00");
+          FIELD,
+          "," + FIELD + "=",
+          "," + FIELD + "==",
+          ",spec.nodeName!=",
+          "=",
+          "!=",
+          ",",
+          "\\",
+          "\\,",
+          "\\=",
+          "\\\\",
+          "a",
+          "b",
+          "\uffee",
+          "\ud83d\ude00");
   private static final Pattern TERM = Pattern.compile("(?s)(?:[^\\\\,]|\\\\.?+)++");
   private static final Pattern PARTS =
       Pattern.compile("(?s)(?>(.*?)(!=|==|=))((?:[^\\\\,=]|\\\\[\\\\,=])*+)");

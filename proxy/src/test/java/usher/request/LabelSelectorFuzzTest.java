@@ -16,15 +16,35 @@ import usher.fuzz.Vocabulary;
 public class LabelSelectorFuzzTest {
   private static final Vocabulary WORDS =
       new Vocabulary(
-          "a", "B", "app", "x.io/", "7", "-", ",", " ", "!", "=", "==", "!=", "<", ">", " in (",
-          " notin (", ")", "a in (b,", "a=b", "9223372036854775807", "n".repeat(62));
+          "a",
+          "B",
+          "app",
+          "x.io/",
+          "7",
+          "-",
+          ",",
+          " ",
+          "!",
+          "=",
+          "==",
+          "!=",
+          "<",
+          ">",
+          " in (",
+          " notin (",
+          ")",
+          "a in (b,",
+          "a=b",
+          "9223372036854775807",
+          "n".repeat(62));
   private static final String SPACE = "[ \\t\\r\\n]*+";
   private static final String NAME = "(?>[A-Za-z0-9][-A-Za-z0-9_.]{0,62})(?<![-_.])";
   private static final String PREFIX =
       "(?=[-a-z0-9.]{1,253}/)(?:[a-z0-9][-a-z0-9]*+(?<!-)(?:\\.(?!/)|(?=/)))++/";
   private static final String KEY = "(?:" + PREFIX + ")?+" + NAME;
   private static final String VALUE = "~(?:" + NAME + ")?+~";
-  private static final String SET = "[ \\t\\r\\n]++(?:not)?in~\\(" + VALUE + "(?:," + VALUE + ")*+\\)";
+  private static final String SET =
+      "[ \\t\\r\\n]++(?:not)?in~\\(" + VALUE + "(?:," + VALUE + ")*+\\)";
   private static final String TEST = "(?:~(?:==|!=|=)" + VALUE + "|~[<>]~[0-9]{1,63}+|" + SET + ")";
   private static final String TERM = "~(?:!~" + KEY + "|" + KEY + TEST + "?+)~";
   private static final Pattern SELECTOR =

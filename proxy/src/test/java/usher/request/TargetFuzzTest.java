@@ -24,10 +24,37 @@ import usher.fuzz.Vocabulary;
 public class TargetFuzzTest {
   private static final Vocabulary WORDS =
       new Vocabulary(
-          "/", "/api/v1", "/apis/apps/v1", "/watch", "/proxy", "/namespaces", "/namespaces/n",
-          "/pods", "/p", "/status", "/finalize", "/log", "%2F", "%", "%c3%a9", "+", "?", "&", ";",
-          "=", "?watch=", "false", "&limit=", "5", "&fieldSelector=metadata.name%3D",
-          "&labelSelector=", "&timeout=", "1s", "&resourceVersion=0", "&timeoutSeconds=", "..");
+          "/",
+          "/api/v1",
+          "/apis/apps/v1",
+          "/watch",
+          "/proxy",
+          "/namespaces",
+          "/namespaces/n",
+          "/pods",
+          "/p",
+          "/status",
+          "/finalize",
+          "/log",
+          "%2F",
+          "%",
+          "%c3%a9",
+          "+",
+          "?",
+          "&",
+          ";",
+          "=",
+          "?watch=",
+          "false",
+          "&limit=",
+          "5",
+          "&fieldSelector=metadata.name%3D",
+          "&labelSelector=",
+          "&timeout=",
+          "1s",
+          "&resourceVersion=0",
+          "&timeoutSeconds=",
+          "..");
   private static final List<String> KEYS =
       List.of("watch", "limit", "fieldSelector", "labelSelector", "timeout", "resourceVersion");
   private static final Pattern BAD_ESCAPE = Pattern.compile("%(?![0-9a-fA-F]{2})");

@@ -2,9 +2,9 @@ package usher.lab.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMethod;
-import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.util.AsciiString;
 import java.util.Map;
 
@@ -49,7 +49,10 @@ public final class Request {
     return new Request(
         this,
         Map.of(
-            HttpHeaderNames.AUTHORIZATION, "Bearer " + token, HttpHeaderNames.USER_AGENT, userAgent));
+            HttpHeaderNames.AUTHORIZATION,
+            "Bearer " + token,
+            HttpHeaderNames.USER_AGENT,
+            userAgent));
   }
 
   /** A patch that changes the object, as long as {@code serial} is new. */
