@@ -39,6 +39,7 @@ final class Knee {
    */
   private static final long PROMPT_FAILURE_NANOS = 50_000_000;
 
+  private static final double NOTICEABLE_STRETCH = 1.15;
   private static final double DIP_PART = 0.25;
   private static final double DIP_ROUNDS = 4;
   private static final double FIRST_ROUNDS_BETWEEN_DIPS = 4;
@@ -116,11 +117,8 @@ final class Knee {
     return Math.max(CORE_SEATS, DIP_PART * seats);
   }
 
-  /** Only rounds near the limit call for a dip, and only those within it count towards its end. */
-  private void countRound(Lap lap, boolean unloaded) {
-    if (isDipping() == unloaded) {
-      rounds += lap.width() / lap.laneSeats();
-    }
+  private void countRound(Lap lap) {
+    rounds += lap.width() / lap.laneSeats();
     if (rounds >= roundsBetweenDips + DIP_ROUNDS) {
       rounds = 0;
       roundsBetweenDips = Math.min(MOST_ROUNDS_BETWEEN_DIPS, 2 * roundsBetweenDips);
@@ -142,11 +140,16 @@ final class Knee {
     pace.recent += NEWEST_WEIGHT * (nanosPerByte - pace.recent);
     // A request with little company shows what its kind takes now, be that more than it used to.
     boolean unloaded = lap.laneSeats() <= 1.25 * dipSeats();
-    countRound(lap, unloaded);
+
     pace.best =
         Math.min(
             pace.recent, pace.best + (unloaded ? NEWEST_WEIGHT * (nanosPerByte - pace.best) : 0));
     measuredAt = now;
-    return Math.max(1, nanosPerByte / pace.best);
+    double seen = Math.max(1, nanosPerByte / pace.best);
+    // Only stretched rounds call for a dip, and only those within it count towards its end.
+    if (isDipping() ? unloaded : !unloaded && seen > NOTICEABLE_STRETCH) {
+      countRound(lap);
+    }
+    return seen;
   }
 }
