@@ -9,7 +9,7 @@ import usher.admin.AdminClient;
     name = "ui",
     header = "Print the link to usher's page.",
     description = "The link holds the admin token: whoever has it can block any client.",
-    footer = {"", "Example:", "  xdg-open \"$(usher ui)\""})
+    footer = {"", "Examples:", "  usher ui", "  xdg-open \"$(usher ui)\""})
 final class UiCommand extends Subcommand {
   @Mixin private AdminOption admin = new AdminOption();
 

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import usher.relay.rig.Call;
 import usher.relay.rig.Peer;
@@ -79,7 +80,8 @@ class TunnelTest {
     assertThat(next.status()).isEqualTo(200);
   }
 
-  @Test
+  // Whether the half-close finds usher's reading paused is a matter of timing.
+  @RepeatedTest(8)
   void theServerCanAnswerAfterTheClientsHalfCloseInTcp() throws IOException {
     Call call = exec(client);
     Call seen = accept(rig.server.next());
