@@ -49,6 +49,8 @@ final class SmallUsher implements AutoCloseable {
             // With the whole heap resident from the start, any growth of the process is native.
             "-Xms256m",
             "-XX:+AlwaysPreTouch",
+            // Otherwise three full collections in four leave dead objects in place.
+            "-XX:MarkSweepAlwaysCompactCount=1",
             "-Dio.netty.leakDetection.samplingInterval=32",
             "-jar",
             jar.toString());
