@@ -17,8 +17,8 @@ public final class Capacity {
   public static final double CHEAP_FLOOR_SEATS = CORE_SEATS / 2.0;
   public static final double COSTLY_FLOOR_SEATS = CORE_SEATS / 4.0;
 
-  /** Two of the Go scheduler's time slices: every core is busy, and next to nothing waits. */
-  private static final double TARGET_NANOS = 20_000_000;
+  /** A time slice of Go's and a half: every core is busy, and next to nothing waits. */
+  private static final double TARGET_NANOS = 15_000_000;
 
   /** A long path has jitter of its own. */
   private static final double TARGET_PER_ROUND_TRIP = 0.15;
