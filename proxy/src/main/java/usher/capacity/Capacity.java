@@ -125,8 +125,9 @@ public final class Capacity {
       if (costlyLoad.seats() <= costly.seats() + CORE_SEATS) {
         costly.cut(factor, costlyLoad);
       }
-    } else if (!cheap.isAtFloor() && cheap.seats() > cheapUseBeforeTest / 2) {
-      // Cheap requests are the ones to protect: they lose half at most until that shows a gain.
+    } else if (!cheap.isAtFloor() && cheap.seats() > cheapUseBeforeTest / 3) {
+      // Cheap requests keep a third until the cut shows a gain. A half could hide the gain, since
+      // the smoothed delay never shows the peak from which it fell.
       cheap.cut(factor, cheapLoad);
     } else if (outside.outlastsDeepCut(clock.nanos())) {
       cheap.raiseTo(cheapSeatsBeforeTest);
