@@ -25,7 +25,8 @@ const firstRowHas = (text) => rows().first().filter({ hasText: text }).waitFor()
 const probe = (user, agent) => storm.send(user, agent, "GET", "/api/v1/namespaces/shop");
 
 async function addRule(row, action, target = 0) {
-  await rowOf(row).getByRole("button", { name: action }).dispatchEvent("click");
+  // A user has a row for each agent, and the probes bring their own.
+  await rowOf(row).first().getByRole("button", { name: action }).dispatchEvent("click");
   await page.locator("#rule-target").selectOption({ index: target });
   await page.locator("#rule-apply").click();
   await page.locator("dialog").waitFor({ state: "hidden" });
