@@ -42,6 +42,8 @@ import usher.lab.storm.Timing;
     footer = {"", "Example:", "  usher loadtest lists fleet --report storms.html"})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class LoadtestCommand implements Callable<Integer> {
+  private static final int MOST_REPLICAS = 8;
+
   @Spec private CommandSpec spec;
 
   @Parameters(
@@ -68,6 +70,12 @@ final class LoadtestCommand implements Callable<Integer> {
   private @Nullable String seats;
 
   @Option(
+      names = "--replicas",
+      paramLabel = "N",
+      description = "How many ushers share the clients (default: ${DEFAULT-VALUE}).")
+  private int replicas = 1;
+
+  @Option(
       names = {"-o", "--output"},
       paramLabel = "FORMAT",
       description = "table (default) or json.")
@@ -92,7 +100,8 @@ final class LoadtestCommand implements Callable<Integer> {
         scenarios.stream().map(name -> named(name, Scenario.values())).distinct().toList();
     List<Result> results = new ArrayList<>();
     try {
-      LoadTest test = new LoadTest(Programs.locate(progress::note), timing, sides, seats, logs);
+      LoadTest test =
+          new LoadTest(Programs.locate(progress::note), timing, sides, seats, replicas, logs);
       for (Scenario scenario : chosen) {
         List<Result> runs = test.run(scenario, progress, chosen.indexOf(scenario), chosen.size());
         results.addAll(runs);
@@ -123,6 +132,9 @@ final class LoadtestCommand implements Callable<Integer> {
     require(
         seats == null || seats.matches("auto|[1-9][0-9]{0,5}"),
         "--seats must be auto or a number from 1 to 999999, not '" + seats + "'");
+    require(
+        replicas >= 1 && replicas <= MOST_REPLICAS,
+        "--replicas must be from 1 to " + MOST_REPLICAS + ", not " + replicas);
     if (page != null) {
       Path folder = page.toAbsolutePath().resolveSibling(".");
       require(
@@ -148,6 +160,7 @@ final class LoadtestCommand implements Callable<Integer> {
             timing.stormSeconds(),
             timing.onsetSeconds(),
             seats == null ? "default" : seats,
+            replicas,
             Runtime.getRuntime().availableProcessors(),
             results);
     if (format.equals("json")) {

@@ -93,7 +93,7 @@ public record Demo(Programs programs, Timing timing, PrintWriter out, Progress p
            first directly, then through usher, each time on a fresh server
         """
             .formatted(timing.stormSeconds()));
-    LoadTest test = new LoadTest(programs, timing, List.of(Side.values()), null, null);
+    LoadTest test = new LoadTest(programs, timing, List.of(Side.values()), null, 1, null);
     say(new Comparison(test.run(Scenario.LISTS, progress, 0, 1), timing.onsetSeconds()).text());
   }
 

@@ -46,8 +46,8 @@ public final class Page {
         """
         Each storm lasts %s s, on a freshly started server that shares %s cores with usher and the \
         load. Meanwhile a quiet user sends 50 requests a second on a fixed schedule, each timed \
-        from when it was due. Seats: %s."""
-            .formatted(report.stormSeconds(), report.cores(), report.seats()));
+        from when it was due. Seats: %s. Replicas: %s."""
+            .formatted(report.stormSeconds(), report.cores(), report.seats(), report.replicas()));
     report.runs().stream()
         .map(Result::scenario)
         .distinct()

@@ -11,7 +11,7 @@ import usher.lab.storm.Result;
  * @param seats usher's setting, or "default"
  */
 public record Report(
-    int stormSeconds, int onsetSeconds, String seats, int cores, List<Result> runs) {
+    int stormSeconds, int onsetSeconds, String seats, int replicas, int cores, List<Result> runs) {
   public String json() {
     return JsonMapper.shared().writerWithDefaultPrettyPrinter().writeValueAsString(this);
   }

@@ -12,6 +12,7 @@ import usher.lab.Progress;
  * Runs scenarios on each side, every run on a freshly started server.
  *
  * @param seats usher's {@code flowControl.seats}, or null for its default
+ * @param replicas how many ushers the clients are dealt out to
  * @param logs a folder for the logs and metrics of each run
  */
 public record LoadTest(
@@ -19,6 +20,7 @@ public record LoadTest(
     Timing timing,
     List<Side> sides,
     @Nullable String seats,
+    int replicas,
     @Nullable Path logs) {
   /** Roughly the share of a run that comes before its storm. */
   private static final double SET_UP = 0.3;
@@ -57,7 +59,7 @@ public record LoadTest(
 
   /** Otherwise the side that goes first would pay for most of compiling the generator. */
   private void rehearse(Progress progress) {
-    new LoadTest(programs, new Timing(4), sides, null, null)
+    new LoadTest(programs, new Timing(4), sides, null, 1, null)
         .run(Scenario.FANOUT, Side.DIRECT, (phase, ofStorm) -> progress.show(0, "rehearsing"));
   }
 
@@ -66,7 +68,7 @@ public record LoadTest(
     try (Stage stage = new Stage(programs, scenario)) {
       stage.startServer();
       if (side == Side.USHER) {
-        stage.startUsher(seats == null ? "" : "flowControl: {seats: " + seats + "}");
+        stage.startUshers(replicas, seats == null ? "" : "flowControl: {seats: " + seats + "}");
       }
       try (Run run = new Run(stage, scenario, side, timing, progress)) {
         try {

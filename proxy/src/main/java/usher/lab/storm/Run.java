@@ -95,15 +95,17 @@ final class Run implements AutoCloseable {
   /** Gets the generator's code compiled, and usher's, with a few readers, writers and watchers. */
   private void warmUp() {
     try (Lane lane = new Lane("warm-up")) {
-      Client client = stage.client(lane, Stage.WARM_UP_USER, "warm-up");
+
       Flood flood = new Flood(lane);
       String small = Fixtures.object(Fixtures.WARM_UP, 0);
-      new Audience(lane).open(List.of(client), 20, Request.get(Fixtures.WARM_UP + "?watch=true"));
-      for (int i = 0; i < 4; i++) {
-        flood.add(client, Request.get(small));
+      for (Client client : stage.warmUpClients(lane)) {
+        new Audience(lane).open(List.of(client), 20, Request.get(Fixtures.WARM_UP + "?watch=true"));
+        for (int i = 0; i < 4; i++) {
+          flood.add(client, Request.get(small));
+        }
+        flood.add(client, Request.get(Fixtures.object(Fixtures.WARM_UP, 1)));
+        flood.add(client, serial -> Request.touch(small, serial), () -> Reader.EVERYTHING);
       }
-      flood.add(client, Request.get(Fixtures.object(Fixtures.WARM_UP, 1)));
-      flood.add(client, serial -> Request.touch(small, serial), () -> Reader.EVERYTHING);
       sleepUntil(System.nanoTime() + timing.warmUp().toNanos());
       Flood.Tally tally = flood.tally();
       if (tally.served() == 0 && !tally.failures().isEmpty()) {
@@ -115,7 +117,7 @@ final class Run implements AutoCloseable {
   private Audience openWatches() {
     Audience audience = new Audience(floodLane);
     audience.open(
-        Stage.WATCHERS.stream().map(user -> stage.client(floodLane, user, "watch-agent")).toList(),
+        stage.clients(floodLane, Stage.WATCHERS, "watch-agent"),
         WATCHES_EACH,
         Request.get(
             Fixtures.STORM

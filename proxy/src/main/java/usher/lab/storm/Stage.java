@@ -30,19 +30,23 @@ import usher.lab.load.SlowServer;
 final class Stage implements AutoCloseable {
   static final String QUIET_USER = "alice";
   static final String OTHER_USER = "bob";
-  static final String WARM_UP_USER = "mallory";
+
   static final List<String> WATCHERS = numbered("watcher", 200);
 
+  private static final String WARM_UP_USER = "mallory";
+  private static final String FLOOD_PROGRAM = "flood-agent";
   private static final Duration SLOW_DELAY = Duration.ofMillis(200);
+
+  private static final String LEASE_NAMESPACE = "usher-system";
 
   private final Scenario scenario;
   private final List<String> flooders;
   private final List<String> users = new ArrayList<>(WATCHERS);
   private final ControlPlane plane;
   private final Server direct;
-  private Server front;
+  private final List<UsherProcess> ushers = new ArrayList<>();
+  private List<Server> fronts;
   private @Nullable SlowServer slowServer;
-  private @Nullable UsherProcess usher;
 
   Stage(Programs programs, Scenario scenario) {
     this.scenario = scenario;
@@ -51,7 +55,7 @@ final class Stage implements AutoCloseable {
     plane = ControlPlane.with(programs).tokenUsers(users).prepare();
     users.addAll(Pki.TENANTS);
     direct = server(plane.url());
-    front = direct;
+    fronts = List.of(direct);
   }
 
   void startServer() {
@@ -72,20 +76,40 @@ final class Stage implements AutoCloseable {
   }
 
   /** From now on, clients go through usher. */
-  void startUsher(String settings) {
-    usher = new UsherProcess(plane, UsherProcess.sameBuild(), settings);
-    front = server(usher.url());
+  void startUshers(int replicas, String settings) {
+    // The scripted server keeps no Leases, so there each replica stands alone.
+    boolean coordinated = replicas > 1 && scenario != Scenario.SLOW;
+    if (coordinated) {
+      plane.admin().createNamespace(LEASE_NAMESPACE);
+    }
+    String leases = coordinated ? "\nreplicas: {namespace: " + LEASE_NAMESPACE + "}" : "";
+    while (ushers.size() < replicas) {
+      ushers.add(new UsherProcess(plane, UsherProcess.sameBuild(), settings + leases));
+    }
+    fronts = ushers.stream().map(usher -> server(usher.url())).toList();
   }
 
+  /** With several replicas, it uses the first. */
   Client client(Lane lane, String user, String program) {
-    return new Client(lane, front, plane.pki().token(user), program + "/1.0");
+    return client(lane, fronts.get(0), user, program);
+  }
+
+  /** A client for each user, dealt out to the replicas in turn. */
+  List<Client> clients(Lane lane, List<String> users, String program) {
+    return IntStream.range(0, users.size())
+        .mapToObj(i -> client(lane, fronts.get(i % fronts.size()), users.get(i), program))
+        .toList();
+  }
+
+  /** One for each replica. */
+  List<Client> warmUpClients(Lane lane) {
+    return fronts.stream().map(front -> client(lane, front, WARM_UP_USER, "warm-up")).toList();
   }
 
   List<Client> flooders(Lane lane) {
-    Server target = scenario == Scenario.BYPASS ? direct : front;
-    return flooders.stream()
-        .map(user -> new Client(lane, target, plane.pki().token(user), "flood-agent/1.0"))
-        .toList();
+    return scenario == Scenario.BYPASS
+        ? flooders.stream().map(user -> client(lane, direct, user, FLOOD_PROGRAM)).toList()
+        : clients(lane, flooders, FLOOD_PROGRAM);
   }
 
   /** The version to watch from, so as to get no initial events. */
@@ -105,9 +129,7 @@ final class Stage implements AutoCloseable {
   Map<String, Child> children() {
     Map<String, Child> children = new LinkedHashMap<>();
     apiServer().ifPresent(server -> children.put("server", server));
-    if (usher != null) {
-      children.put("usher", usher.process());
-    }
+    ushers.forEach(usher -> children.put("usher" + suffix(usher), usher.process()));
     return children;
   }
 
@@ -118,8 +140,11 @@ final class Stage implements AutoCloseable {
         Path copy = folder.resolve(run + "." + child.getKey() + ".log");
         Files.copy(child.getValue().log(), copy, StandardCopyOption.REPLACE_EXISTING);
       }
-      if (usher != null && usher.process().isAlive()) {
-        Files.writeString(folder.resolve(run + ".metrics"), usher.admin().text("/metrics"));
+      for (UsherProcess usher : ushers) {
+        if (usher.process().isAlive()) {
+          Path copy = folder.resolve(run + suffix(usher) + ".metrics");
+          Files.writeString(copy, usher.admin().text("/metrics"));
+        }
       }
     } catch (IOException e) {
       throw new LabException("cannot save the logs in " + folder, e);
@@ -128,13 +153,19 @@ final class Stage implements AutoCloseable {
 
   @Override
   public void close() {
-    if (usher != null) {
-      usher.close();
-    }
+    ushers.forEach(UsherProcess::close);
     if (slowServer != null) {
       slowServer.close();
     }
     plane.close();
+  }
+
+  private Client client(Lane lane, Server target, String user, String program) {
+    return new Client(lane, target, plane.pki().token(user), program + "/1.0");
+  }
+
+  private String suffix(UsherProcess usher) {
+    return ushers.size() == 1 ? "" : "-" + (ushers.indexOf(usher) + 1);
   }
 
   private Server server(URI url) {

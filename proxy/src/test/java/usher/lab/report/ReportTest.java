@@ -35,7 +35,7 @@ class ReportTest {
 
   @Test
   void thePageStandsAloneAndKeepsTextAsText() {
-    assertThat(Page.of(new Report(30, 10, "default", 2, runs)))
+    assertThat(Page.of(new Report(30, 10, "default", 1, 2, runs)))
         .contains(
             "<polyline class='direct slowest'", "<polyline class='usher median'", "&lt;script&gt;")
         .doesNotContain("<script", "http", "NaN");
