@@ -6,6 +6,8 @@ import usher.capacity.Capacity;
 import usher.capacity.Lap;
 import usher.capacity.ProbeSender;
 import usher.capacity.ServerDelay;
+import usher.capacity.Share;
+import usher.capacity.ShareDemand;
 import usher.cost.Cost;
 import usher.cost.LearnedPrices;
 import usher.cost.Observation;
@@ -85,6 +87,16 @@ final class AdaptiveRegime implements Regime {
   @Override
   public void setObserving(boolean observing) {
     capacity.setObserving(observing);
+  }
+
+  @Override
+  public void setShare(Share share) {
+    scheduler.setShare(share);
+  }
+
+  @Override
+  public ShareDemand demand() {
+    return scheduler.demand();
   }
 
   @Override
@@ -219,7 +231,7 @@ final class AdaptiveRegime implements Regime {
     public void learn(Observation seen) {
       prices.learn(item, seen);
       if (job.lane() == LaneName.COSTLY && !wentAhead) {
-        capacity.ended(lap(seen));
+        capacity.ended(scheduler.share().ofAll(lap(seen)));
       }
       sampleDelay(item.request(), seen);
       if (item.request().isList() && seen.succeeded() && seen.whole()) {

@@ -1,6 +1,8 @@
 package usher.admission;
 
 import java.util.List;
+import usher.capacity.Share;
+import usher.capacity.ShareDemand;
 import usher.cost.Cost;
 import usher.cost.FixedPrices;
 import usher.cost.Observation;
@@ -51,6 +53,16 @@ final class FixedRegime implements Regime {
   @Override
   public List<LevelStatus> levels() {
     return scheduler.status();
+  }
+
+  @Override
+  public void setShare(Share share) {
+    scheduler.setShare(share);
+  }
+
+  @Override
+  public ShareDemand demand() {
+    return scheduler.demand();
   }
 
   @Override

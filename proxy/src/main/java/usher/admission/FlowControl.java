@@ -10,6 +10,8 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import usher.capacity.ProbeSender;
+import usher.capacity.Share;
+import usher.capacity.ShareDemand;
 import usher.override.ActiveRule;
 import usher.override.RuleSet;
 import usher.policy.Policy;
@@ -150,6 +152,15 @@ public final class FlowControl implements Admitter {
                   : regime.explain(arrival, around.classify(arrival, rule));
           return rule == null ? explanation : explanation.under(rule.rule());
         });
+  }
+
+  /** Limits this replica to its part of the server. */
+  public void setShare(Share share) {
+    monitor.run(() -> regime.setShare(share));
+  }
+
+  public ShareDemand demand() {
+    return monitor.call(regime::demand);
   }
 
   public WatchTracker watches() {

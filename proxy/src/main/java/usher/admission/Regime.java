@@ -1,6 +1,8 @@
 package usher.admission;
 
 import java.util.List;
+import usher.capacity.Share;
+import usher.capacity.ShareDemand;
 import usher.cost.Cost;
 import usher.cost.Observation;
 import usher.policy.Flow;
@@ -19,6 +21,10 @@ interface Regime {
   Explanation explain(Arrival arrival, Flow flow);
 
   List<LevelStatus> levels();
+
+  void setShare(Share share);
+
+  ShareDemand demand();
 
   /** While observing, limits hold nothing back. */
   default void setObserving(boolean observing) {}

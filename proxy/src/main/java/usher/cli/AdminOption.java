@@ -25,14 +25,14 @@ final class AdminOption {
 
   AdminClient client(Map<String, String> environment) throws IOException {
     Settings settings = config.read(new Settings.Flags(null, admin, null, null), environment);
-    Address address = settings.admin();
+    Address address = settings.admin().address();
     if (admin == null && (address.port() == 0 || address.equals(Settings.DEFAULT_ADMIN))) {
       Optional<RunningUsher> running =
           Instances.choose(
               settings,
               "--admin",
               usher -> true,
-              List.of(usher -> usher.admin().equals(settings.admin())));
+              List.of(usher -> usher.admin().equals(settings.admin().address())));
       if (running.isEmpty()) {
         throw new IOException(
             "no usher is running with stateDir "

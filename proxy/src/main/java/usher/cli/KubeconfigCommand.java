@@ -98,6 +98,6 @@ final class KubeconfigCommand extends Subcommand {
     }
     PemFiles tls = settings.listen().tls();
     return new RunningUsher(
-        address, settings.admin(), server, tls == null ? null : tls.certificate());
+        address, settings.admin().address(), server, tls == null ? null : tls.certificate());
   }
 }

@@ -1,7 +1,6 @@
 package usher.cli;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -15,7 +14,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import usher.accesslog.AccessLog;
-import usher.admin.AdminServer;
 import usher.admin.Page;
 import usher.admin.Routes;
 import usher.admin.StatusRoutes;
@@ -25,7 +23,6 @@ import usher.cluster.ClusterPolicy;
 import usher.cluster.ClusterTrust;
 import usher.cluster.Fact;
 import usher.cluster.FactCache;
-import usher.config.Address;
 import usher.config.RunningUsher;
 import usher.config.Settings;
 import usher.config.StateDir;
@@ -61,13 +58,11 @@ final class Server implements AutoCloseable {
 
   private final Inputs inputs;
   private final Upstream upstream;
+  private final Replication replication;
   private final Steering steering;
+  private final AdminPort admin;
   private final Relay relay;
   private final RunningUsher running;
-
-  private interface Binder<T> {
-    T bind(InetSocketAddress address) throws IOException;
-  }
 
   /** Listens, and tries the cluster once. After a failure nothing is left open. */
   static Server open(Settings settings, Map<String, String> environment)
@@ -87,7 +82,6 @@ final class Server implements AutoCloseable {
     this.parts = parts;
     inputs = own(new Inputs(settings, environment));
     StateDir state = inputs.state();
-    String adminToken = state.adminToken();
 
     // Closed after the relay, which reports the requests that it ends.
     AccessLog accessLog =
@@ -117,15 +111,17 @@ final class Server implements AutoCloseable {
     }
 
     Settings.Listen listen = settings.listen();
-    Routes routes = new Routes(adminToken, ready::get, metrics, flowControl);
+    admin = own(new AdminPort(settings, state, ready::get, metrics, flowControl));
+    Routes routes = admin.routes();
     String endpoint = inputs.access().endpoint().toString();
     StatusRoutes.addTo(
         routes, clock, flowControl, flows, new StatusRoutes.Server(endpoint, upstream::available));
-    steering = own(new Steering(settings, inputs, flowControl, clock));
+    ApiClient api = upstream.apiClient();
+    replication = own(new Replication(settings, flowControl, api, clock, metrics));
+    steering = own(new Steering(settings, inputs, flowControl, clock, api, replication::isLeader));
     steering.addTo(routes, metrics, flows);
     Page.addTo(routes);
-    AdminServer admin =
-        own(bind("admin.address", settings.admin(), at -> new AdminServer(at, routes)));
+    admin.listen();
     Binder<Relay> listener =
         at ->
             Relay.start(
@@ -139,16 +135,12 @@ final class Server implements AutoCloseable {
                 upstream,
                 flows,
                 clock);
-    relay = own(bind("listen.address", listen.address(), listener));
+    relay = own(Binder.bind("listen.address", listen.address(), listener));
     listening.complete(true);
     RelayMetrics.register(metrics, relay, upstream);
+    CertificateMetrics.register(metrics, inputs);
     own(new Poller("usher-capacity")).repeat(new OutsideLoadNotice(flowControl));
-    running =
-        new RunningUsher(
-            listen.address().withPort(relay.address().getPort()),
-            settings.admin().withPort(admin.address().getPort()),
-            endpoint,
-            listen.tls() == null ? null : listen.tls().certificate());
+    running = admin.describe(listen.address().withPort(relay.address().getPort()), endpoint);
 
     Fact.readOnce(facts);
     if (upstream.selfLoop().isDone()) {
@@ -170,9 +162,10 @@ final class Server implements AutoCloseable {
     upstream.selfLoop().thenRun(() -> log.error("A call came back: {}", selfLoop().getMessage()));
     facts.forEach(Fact::follow);
     inputs.follow();
+    replication.follow();
     steering.follow();
     ready.set(true);
-    log.info("Ready on https://{}, admin on http://{}", running.listen(), running.admin());
+    log.info("Ready on https://{}, admin on {}", running.listen(), admin.url());
   }
 
   RunningUsher running() {
@@ -182,6 +175,7 @@ final class Server implements AutoCloseable {
   /** Fails readiness now, closes the listener after the delay, and completes once drained. */
   CompletableFuture<Void> drain(Duration delay) {
     ready.set(false);
+    replication.leave();
     log.info("Shutting down: not ready now, and not listening in {} ms", delay.toMillis());
     return CompletableFuture.supplyAsync(
             () -> relay.drain(settings.shutdown().grace()),
@@ -218,16 +212,6 @@ final class Server implements AutoCloseable {
         "the upstream "
             + running.upstream()
             + " is this usher itself; give it a kubeconfig that names the API server");
-  }
-
-  private static <T> T bind(String setting, Address address, Binder<T> binder) throws IOException {
-    InetSocketAddress resolved = address.resolve();
-    try {
-      return binder.bind(resolved);
-    } catch (IOException e) {
-      throw new IOException(
-          "cannot listen on " + address + " (" + setting + "): " + e.getMessage(), e);
-    }
   }
 
   private <T extends AutoCloseable> T own(T part) {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,6 +23,7 @@ import usher.metrics.Metrics;
 import usher.override.FileRule;
 import usher.override.Standing;
 import usher.time.Clock;
+import usher.upstream.ApiClient;
 
 /** Overrides and the mode, wired to their files, routes and metrics. */
 final class Steering implements AutoCloseable {
@@ -37,7 +39,13 @@ final class Steering implements AutoCloseable {
   private final Poller poller = new Poller("usher-overrides", POLL);
 
   /** The rules are in force when this returns, so make it before the relay listens. */
-  Steering(Settings settings, Inputs inputs, FlowControl flowControl, Clock clock)
+  Steering(
+      Settings settings,
+      Inputs inputs,
+      FlowControl flowControl,
+      Clock clock,
+      ApiClient api,
+      BooleanSupplier isLeader)
       throws IOException {
     this.flowControl = flowControl;
     this.clock = clock;

@@ -15,13 +15,14 @@ import usher.watch.WatchLimits;
 /** The settings file with its defaults filled in. Paths are absolute. */
 public record Settings(
     Listen listen,
-    Address admin,
+    AdminSettings admin,
     Path stateDir,
-    Upstream upstream,
+    UpstreamSettings upstream,
     @Nullable PemFiles frontProxy,
     FlowControl flowControl,
     @Nullable Path accessLog,
     Overrides overrides,
+    ReplicaSettings replicas,
     Shutdown shutdown) {
   public static final Address DEFAULT_LISTEN = new Address("127.0.0.1", 8443);
   public static final Address DEFAULT_ADMIN = new Address("127.0.0.1", 8444);
@@ -37,14 +38,6 @@ public record Settings(
       @Nullable PemFiles tls,
       @Nullable Path clientCa,
       List<IpNetwork> proxyProtocolFrom) {}
-
-  /**
-   * The server's side.
-   *
-   * @param kubeconfig null for the one that kubectl would use
-   * @param context empty for the current one
-   */
-  public record Upstream(@Nullable Path kubeconfig, String context) {}
 
   /**
    * How requests are admitted.

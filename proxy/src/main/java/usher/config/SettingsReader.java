@@ -10,18 +10,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import usher.credentials.Kubeconfig;
-import usher.credentials.PemFiles;
 import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.TextFiles;
 import usher.override.Key;
 import usher.relay.IpNetwork;
-import usher.request.GoDuration;
 import usher.watch.WatchLimits;
 
 /** Reads and checks the settings file. It opens none of the files that the settings name. */
@@ -34,10 +31,12 @@ public final class SettingsReader {
 
   private final Map<String, String> environment;
   private final Settings.Flags flags;
+  private final Values values;
 
   private SettingsReader(Map<String, String> environment, Settings.Flags flags) {
     this.environment = environment;
     this.flags = flags;
+    this.values = new Values(environment);
   }
 
   public static Settings read(
@@ -61,27 +60,28 @@ public final class SettingsReader {
         "flowControl",
         "accessLog",
         "overrides",
+        "replicas",
         "shutdown");
-    Node admin = root.get("admin").withKeys("address");
     Node shutdown = root.get("shutdown").withKeys("delay", "grace");
     return new Settings(
         listen(root.get("listen")),
-        requireNonNullElse(flags.admin(), address(admin.get("address"), Settings.DEFAULT_ADMIN)),
-        requireNonNullElse(path(root.get("stateDir")), defaultStateDir()),
-        upstream(root.get("upstream")),
-        pemFiles(root.get("identity").withKeys("frontProxy").get("frontProxy")),
+        AdminSettings.read(root.get("admin"), flags, values),
+        requireNonNullElse(values.path(root.get("stateDir")), defaultStateDir()),
+        UpstreamSettings.read(root.get("upstream"), flags, values),
+        values.pemFiles(root.get("identity").withKeys("frontProxy").get("frontProxy")),
         flowControl(root.get("flowControl")),
         accessLog(root.get("accessLog")),
         overrides(root.get("overrides")),
+        ReplicaSettings.read(root.get("replicas")),
         new Settings.Shutdown(
-            duration(shutdown.get("delay"), DEFAULT_DELAY),
-            duration(shutdown.get("grace"), DEFAULT_GRACE)));
+            Values.duration(shutdown.get("delay"), DEFAULT_DELAY),
+            Values.duration(shutdown.get("grace"), DEFAULT_GRACE)));
   }
 
   private Settings.Listen listen(Node listen) throws BadInputException {
     listen.withKeys("address", "tls", "clientCA", "proxyProtocolFrom");
     List<IpNetwork> networks = new ArrayList<>();
-    for (Node network : oneOrMany(listen.get("proxyProtocolFrom"))) {
+    for (Node network : Values.oneOrMany(listen.get("proxyProtocolFrom"))) {
       try {
         networks.add(IpNetwork.parse(network.text()));
       } catch (IllegalArgumentException e) {
@@ -89,25 +89,18 @@ public final class SettingsReader {
       }
     }
     return new Settings.Listen(
-        requireNonNullElse(flags.listen(), address(listen.get("address"), Settings.DEFAULT_LISTEN)),
-        pemFiles(listen.get("tls")),
-        path(listen.get("clientCA")),
+        requireNonNullElse(
+            flags.listen(), Values.address(listen.get("address"), Settings.DEFAULT_LISTEN)),
+        values.pemFiles(listen.get("tls")),
+        values.path(listen.get("clientCA")),
         List.copyOf(networks));
-  }
-
-  private Settings.Upstream upstream(Node upstream) throws BadInputException {
-    upstream.withKeys("kubeconfig", "context");
-    Path inFile = path(upstream.get("kubeconfig"));
-    return new Settings.Upstream(
-        flags.kubeconfig() == null ? inFile : flags.kubeconfig().toAbsolutePath(),
-        requireNonNullElse(flags.context(), upstream.get("context").text()));
   }
 
   private Settings.FlowControl flowControl(Node flowControl) throws BadInputException {
     flowControl.withKeys("seats", "policy", "watchLimits", "observe");
     return new Settings.FlowControl(
         seats(flowControl.get("seats")),
-        paths(flowControl.get("policy")),
+        values.paths(flowControl.get("policy")),
         watchLimits(flowControl.get("watchLimits")),
         flowControl.get("observe").flag() || flags.observe());
   }
@@ -123,20 +116,12 @@ public final class SettingsReader {
         throw byPriority.get(priority).problem("expected a priority, as in \"10: [user, verb]\"");
       }
       Set<Key> keys = EnumSet.noneOf(Key.class);
-      for (Node key : oneOrMany(byPriority.get(priority))) {
+      for (Node key : Values.oneOrMany(byPriority.get(priority))) {
         keys.add(Key.named(key.oneOf(Key.labels().toArray(String[]::new))).orElseThrow());
       }
       selectorKeys.put(Integer.valueOf(priority), keys);
     }
-    return new Settings.Overrides(paths(overrides.get("files")), selectorKeys);
-  }
-
-  private List<Path> paths(Node files) throws BadInputException {
-    List<Path> paths = new ArrayList<>();
-    for (Node file : oneOrMany(files)) {
-      paths.add(requiredPath(file));
-    }
-    return List.copyOf(paths);
+    return new Settings.Overrides(values.paths(overrides.get("files")), selectorKeys);
   }
 
   /** Nobody who writes one of these words wants a file of that name. */
@@ -145,7 +130,7 @@ public final class SettingsReader {
       throw file.problem(
           "expected a file or /dev/stdout, not " + file.quoted() + "; leave it out for no log");
     }
-    return path(file);
+    return values.path(file);
   }
 
   private static WatchLimits watchLimits(Node limits) throws BadInputException {
@@ -166,48 +151,6 @@ public final class SettingsReader {
       throw seats.problem(
           "expected \"auto\" or a whole number from 1 to " + MAX_SEATS + ", not " + seats.quoted());
     }
-  }
-
-  private static Address address(Node address, Address fallback) throws BadInputException {
-    try {
-      return address.isPresent() ? Address.parse(address.text()) : fallback;
-    } catch (IllegalArgumentException e) {
-      throw address.problem(String.valueOf(e.getMessage()));
-    }
-  }
-
-  private static Duration duration(Node duration, Duration fallback) throws BadInputException {
-    if (!duration.isPresent()) {
-      return fallback;
-    }
-    OptionalLong nanos = GoDuration.parseNanos(duration.text());
-    if (nanos.orElse(-1) < 0 || nanos.getAsLong() > Duration.ofHours(1).toNanos()) {
-      throw duration.problem(
-          "expected a time up to 1h, such as 500ms or 10s, not " + duration.quoted());
-    }
-    return Duration.ofNanos(nanos.getAsLong());
-  }
-
-  private @Nullable PemFiles pemFiles(Node pair) throws BadInputException {
-    pair.withKeys("cert", "key");
-    return pair.keys().isEmpty()
-        ? null
-        : new PemFiles(requiredPath(pair.get("cert")), requiredPath(pair.get("key")));
-  }
-
-  private static List<Node> oneOrMany(Node node) throws BadInputException {
-    return node.isPresent() && !node.isList() ? List.of(node) : node.items();
-  }
-
-  private @Nullable Path path(Node path) throws BadInputException {
-    return path.text().isEmpty() ? null : requiredPath(path);
-  }
-
-  private Path requiredPath(Node path) throws BadInputException {
-    Path resolved = path.path();
-    return path.text().startsWith("~/")
-        ? Kubeconfig.home(environment).resolve(path.text().substring(2))
-        : resolved;
   }
 
   private Path defaultStateDir() {

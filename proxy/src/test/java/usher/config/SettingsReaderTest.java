@@ -46,7 +46,7 @@ class SettingsReaderTest {
     assertThat(all.listen().proxyProtocolFrom()).hasSize(1);
     assertThat(all.stateDir()).isEqualTo(folder.resolve("state"));
     assertThat(all.upstream())
-        .isEqualTo(new Settings.Upstream(folder.resolve("admin.kubeconfig"), "production"));
+        .isEqualTo(new UpstreamSettings(folder.resolve("admin.kubeconfig"), "production"));
     assertThat(all.frontProxy().key()).isEqualTo(folder.resolve("front-proxy.key"));
     assertThat(all.flowControl().policy()).containsExactly(folder.resolve("policy.yaml"));
   }
@@ -63,7 +63,7 @@ class SettingsReaderTest {
             shutdown: {delay: 0, grace: 1m30s}
             """);
     assertThat(settings.listen().address().url("https")).hasToString("https://[::1]:0");
-    assertThat(settings.admin().url("http")).hasToString("http://127.0.0.1:9000");
+    assertThat(settings.admin().address().url("http")).hasToString("http://127.0.0.1:9000");
     assertThat(settings.stateDir()).isEqualTo(Path.of("/home/alice/state"));
     assertThat(settings.flowControl())
         .isEqualTo(
@@ -82,7 +82,7 @@ class SettingsReaderTest {
     Settings.Flags flags = new Settings.Flags(new Address("b", 2), null, Path.of("/k"), null);
     Settings settings = SettingsReader.read(file, flags, Map.of("XDG_STATE_HOME", "/xdg"));
     assertThat(settings.listen().address()).isEqualTo(new Address("b", 2));
-    assertThat(settings.upstream()).isEqualTo(new Settings.Upstream(Path.of("/k"), "c"));
+    assertThat(settings.upstream()).isEqualTo(new UpstreamSettings(Path.of("/k"), "c"));
     assertThat(settings.stateDir()).isEqualTo(Path.of("/xdg/usher"));
   }
 
@@ -94,7 +94,7 @@ class SettingsReaderTest {
           """
           flowcontrol: {} | 1: flowcontrol: unknown key; did you mean "flowControl"?
           listen:%n  adress: x | 2: listen.adress: unknown key; did you mean "address"?
-          admin: {port: 1} | 1: admin.port: unknown key; expected address
+          admin: {port: 1} | 1: admin.port: unknown key; expected one of address, tls
           stateDir: a%nstateDir: b | 2: stateDir: given twice
           listen: 8443 | 1: listen: expected keys and values
           listen: {address: 8443} | 1: listen.address: expected host:port

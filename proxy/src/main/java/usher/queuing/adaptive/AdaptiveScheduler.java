@@ -8,6 +8,8 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import usher.capacity.Capacity;
+import usher.capacity.Share;
+import usher.capacity.ShareDemand;
 import usher.cost.Price;
 import usher.policy.PriorityLevel;
 import usher.queuing.Applicant;
@@ -42,6 +44,7 @@ public final class AdaptiveScheduler {
   private final Lane costly;
   private final List<Lane> lanes;
   private List<String> configured = List.of();
+  private Share share = Share.WHOLE;
   private boolean polling;
 
   public AdaptiveScheduler(
@@ -159,6 +162,24 @@ public final class AdaptiveScheduler {
         .toList();
   }
 
+  public Share share() {
+    return share;
+  }
+
+  /** It takes effect at the next step. */
+  public void setShare(Share newShare) {
+    share = newShare;
+    vital.setPart(share.cheap());
+    cheap.setPart(share.cheap());
+    costly.setPart(share.costly());
+  }
+
+  public ShareDemand demand() {
+    return new ShareDemand(
+        vital.seatsInUse() + vital.waiting() + cheap.seatsInUse() + cheap.waiting(),
+        costly.seatsInUse() + Price.CORE_SEATS * costly.waiting());
+  }
+
   public List<LaneStatus> laneStatus() {
     return lanes.stream()
         .map(lane -> new LaneStatus(lane.name, lane.limit(), lane.seatsInUse(), lane.waiting()))
@@ -230,10 +251,12 @@ public final class AdaptiveScheduler {
 
     lanes.forEach(lane -> lane.catchUp(clock.nanos()));
     lanes.forEach(Lane::chargeOverdue);
-    capacity.step(cheap.takeLoad().with(vital.takeLoad()), costly.takeLoad());
-    cheap.setLimit(capacity.cheapSeats());
-    costly.setLimit(capacity.costlySeats());
-    vital.setLimit(Math.max(VITAL_FLOOR_SEATS, capacity.cheapSeats()));
+    capacity.step(
+        share.cheapOfAll(cheap.takeLoad().with(vital.takeLoad())),
+        share.costlyOfAll(costly.takeLoad()));
+    cheap.setLimit(share.cheapSeats(capacity.cheapSeats()));
+    costly.setLimit(share.costlySeats(capacity.costlySeats()));
+    vital.setLimit(share.cheapSeats(Math.max(VITAL_FLOOR_SEATS, capacity.cheapSeats())));
     levels.values().forEach(AdaptiveLevel::step);
     levels
         .values()

@@ -40,6 +40,12 @@ final class Lane {
 
   private final Map<Long, Integer> runningByResource = new HashMap<>();
   private double limit;
+
+  /**
+   * This replica's part of the floor. The pace is not shared: one replica may have all the nodes.
+   */
+  private double ownPart = 1;
+
   private double virtualTime;
   private int waiting;
   private int limitedSeats;
@@ -72,6 +78,10 @@ final class Lane {
 
   double limit() {
     return limit;
+  }
+
+  void setPart(double newPart) {
+    ownPart = newPart;
   }
 
   void setLimit(double seats) {
@@ -195,7 +205,7 @@ final class Lane {
 
   /** Exempt requests use up the lane's seats, but never the floor. */
   private double available() {
-    return Math.max(floorSeats, limit - exemptSeats);
+    return Math.max(ownPart * floorSeats, limit - exemptSeats);
   }
 
   private void count(AdaptiveJob job, int sign) {

@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.IntFunction;
+import usher.capacity.Share;
+import usher.capacity.ShareDemand;
 import usher.cost.Cost;
 import usher.policy.Flow;
 import usher.policy.PriorityLevel;
@@ -23,6 +25,7 @@ public final class FixedScheduler {
   private final int totalSeats;
   private final Map<String, Level> levels = new TreeMap<>();
   private List<PriorityLevel> configured;
+  private Share share = Share.WHOLE;
 
   public FixedScheduler(Clock clock, int totalSeats, List<PriorityLevel> levels) {
     this.clock = clock;
@@ -44,6 +47,19 @@ public final class FixedScheduler {
   /** Makes a job, whose price is asked for with its level's cap on seats, now and at its turn. */
   public FixedJob job(Flow flow, IntFunction<Cost> pricing, Applicant applicant) {
     return new FixedJob(level(flow), flow, pricing, applicant);
+  }
+
+  public void setShare(Share newShare) {
+    if (!newShare.equals(share)) {
+      share = newShare;
+      adjust();
+    }
+  }
+
+  /** There are no lanes here, so all counts as cheap. */
+  public ShareDemand demand() {
+    return new ShareDemand(
+        status().stream().mapToInt(level -> level.seatsInUse() + level.waiting()).sum(), 0);
   }
 
   public int maxSeats(Flow flow) {
@@ -72,7 +88,7 @@ public final class FixedScheduler {
         .filter(level -> !names.contains(level.name()))
         .forEach(all::add);
     for (PriorityLevel config : all) {
-      SeatLimits limits = SeatLimits.of(config, all, totalSeats);
+      SeatLimits limits = SeatLimits.of(config, all, (int) Math.ceil(share.cheapSeats(totalSeats)));
       levels
           .computeIfAbsent(config.name(), name -> new Level(clock, config, limits))
           .configure(config, limits);

@@ -1,0 +1,27 @@
+package usher.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import usher.credentials.PemFiles;
+import usher.files.BadInputException;
+import usher.files.Node;
+
+/**
+ * The admin port.
+ *
+ * @param tls null for plain HTTP
+ * @param tokenFile null for the one in stateDir
+ */
+public record AdminSettings(Address address, @Nullable PemFiles tls, @Nullable Path tokenFile) {
+  static AdminSettings read(Node admin, Settings.Flags flags, Values values)
+      throws BadInputException {
+    admin.withKeys("address", "tls", "tokenFile");
+    Address inFile = Values.address(admin.get("address"), Settings.DEFAULT_ADMIN);
+    return new AdminSettings(
+        requireNonNullElse(flags.admin(), inFile),
+        values.pemFiles(admin.get("tls")),
+        values.path(admin.get("tokenFile")));
+  }
+}
