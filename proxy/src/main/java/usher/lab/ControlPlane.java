@@ -2,12 +2,13 @@ package usher.lab;
 
 import java.net.URI;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,16 +16,13 @@ import org.jspecify.annotations.Nullable;
  * are. Both programs run in {@link #workspace}, so flags may name its files by relative paths.
  */
 public final class ControlPlane implements AutoCloseable {
-  private static final Duration STARTUP = Duration.ofMinutes(2);
-
   private final Programs programs;
   private final Workspace workspace;
   private final Pki pki;
-  private final int port = Ports.free();
   private final String etcdUrl = "http://" + Ports.LOOPBACK + ":" + Ports.free();
   private final Map<String, String> flags;
+  private final List<ApiServer> servers = new CopyOnWriteArrayList<>();
   private @Nullable Child etcd;
-  private @Nullable Child server;
 
   /** What may differ between control planes. */
   public static final class Builder {
@@ -82,12 +80,13 @@ public final class ControlPlane implements AutoCloseable {
     workspace = Workspace.create();
     pki = new Pki(workspace, builder.tokenUsers);
     builder.files.forEach(workspace::write);
-    flags = standardFlags(port, etcdUrl);
+    flags = standardFlags(etcdUrl);
     flags.putAll(builder.flags);
+    servers.add(new ApiServer(this, "kube-apiserver"));
   }
 
   public URI url() {
-    return URI.create("https://" + Ports.LOOPBACK + ":" + port);
+    return servers.get(0).url();
   }
 
   public Programs programs() {
@@ -116,54 +115,31 @@ public final class ControlPlane implements AutoCloseable {
     return pki.certificateKubeconfig(url(), user);
   }
 
+  /** Adds an API server with the same etcd, keys and flags. It runs once it is started. */
+  public synchronized ApiServer addServer() {
+    ApiServer added = new ApiServer(this, "kube-apiserver-" + (servers.size() + 1));
+    servers.add(added);
+    return added;
+  }
+
+  /** The first is the one that {@link #url} and the methods below mean. */
+  public List<ApiServer> servers() {
+    return List.copyOf(servers);
+  }
+
   /** The running kube-apiserver: its id, its log, and signals such as {@code TERM}. */
-  public synchronized Child server() {
-    if (server == null) {
-      throw new IllegalStateException("the API server is stopped");
-    }
-    return server;
+  public Child server() {
+    return servers.get(0).process();
   }
 
   /** Starts etcd if need be and the API server, on the same port and data, and waits for ready. */
-  public synchronized void startServer() {
-    stopServer();
-    Child store = etcd == null ? startEtcd() : etcd;
-    etcd = store;
-    List<String> arguments = new ArrayList<>();
-    flags.forEach((name, value) -> arguments.add("--" + name + "=" + value));
-    Child started = run("kube-apiserver", arguments);
-    server = started;
-    Api admin = admin();
-    started.awaitReady(
-        STARTUP,
-        () -> {
-          store.requireAlive();
-          return admin.answers("/readyz");
-        });
-    admin.apply(
-        "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/tenants",
-        """
-        apiVersion: rbac.authorization.k8s.io/v1
-        kind: ClusterRoleBinding
-        metadata: {name: tenants}
-        roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
-        subjects: [{kind: Group, name: tenants}]
-        """);
-    // The server publishes its client CA, and sees the new binding, a moment after it is ready.
-    Api tenant = api(Pki.TENANTS.get(0));
-    started.awaitReady(
-        STARTUP,
-        () ->
-            tenant.answers(
-                "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication"));
+  public void startServer() {
+    servers.get(0).start();
   }
 
   /** Kills the API server. etcd keeps running. */
-  public synchronized void stopServer() {
-    if (server != null) {
-      server.close();
-      server = null;
-    }
+  public void stopServer() {
+    servers.get(0).kill();
   }
 
   /** Suspends the API server: its connections stay open, and nothing answers. */
@@ -176,18 +152,34 @@ public final class ControlPlane implements AutoCloseable {
   }
 
   @Override
-  public synchronized void close() {
-    stopServer();
-    if (etcd != null) {
-      etcd.close();
-      etcd = null;
+  public void close() {
+    servers.forEach(ApiServer::kill);
+    synchronized (this) {
+      if (etcd != null) {
+        etcd.close();
+        etcd = null;
+      }
+      workspace.close();
     }
-    workspace.close();
+  }
+
+  synchronized Child runServer(String name, Map<String, String> ownFlags) {
+    etcd = etcd == null ? startEtcd() : etcd;
+    Map<String, String> all = new LinkedHashMap<>(flags);
+    all.putAll(ownFlags);
+    List<String> arguments = new ArrayList<>();
+    all.forEach((flag, value) -> arguments.add("--" + flag + "=" + value));
+    return run("kube-apiserver", name, arguments);
+  }
+
+  synchronized void requireEtcd() {
+    Objects.requireNonNull(etcd).requireAlive();
   }
 
   private Child startEtcd() {
     String peer = "http://" + Ports.LOOPBACK + ":" + Ports.free();
     return run(
+        "etcd",
         "etcd",
         List.of(
             "--data-dir=etcd",
@@ -198,24 +190,23 @@ public final class ControlPlane implements AutoCloseable {
             "--initial-cluster=default=" + peer));
   }
 
-  private Child run(String program, List<String> arguments) {
+  private Child run(String program, String name, List<String> arguments) {
     ProcessBuilder builder = new ProcessBuilder(programs.get(program).toString());
     builder.command().addAll(arguments);
     // etcd refuses to start when a variable repeats a flag, and Go's settings would skew results.
-    builder.environment().keySet().removeIf(name -> name.matches("ETCD_.*|GOGC|GOMEMLIMIT"));
+    builder.environment().keySet().removeIf(key -> key.matches("ETCD_.*|GOGC|GOMEMLIMIT"));
     // etcd 3.4 runs on Arm only when told that it may.
     if (System.getProperty("os.arch").equals("aarch64")) {
       builder.environment().put("ETCD_UNSUPPORTED_ARCH", "arm64");
     }
     builder.directory(workspace.directory().toFile());
-    return Child.start(program, builder, workspace.file(program + ".log"));
+    return Child.start(name, builder, workspace.file(name + ".log"));
   }
 
-  private static Map<String, String> standardFlags(int port, String etcdUrl) {
+  private static Map<String, String> standardFlags(String etcdUrl) {
     Map<String, String> flags = new LinkedHashMap<>();
     flags.put("etcd-servers", etcdUrl);
     flags.put("bind-address", Ports.LOOPBACK);
-    flags.put("secure-port", Integer.toString(port));
     flags.put("advertise-address", Ports.LOOPBACK);
     flags.put("endpoint-reconciler-type", "none");
     flags.put("service-cluster-ip-range", "10.0.0.0/24");
