@@ -16,8 +16,14 @@ listen:
   # proxyProtocolFrom: [10.0.0.0/24]
 
 admin:
-  # Health, metrics and the /v1/ routes, over plain HTTP.
+  # Health, metrics and the /v1/ routes.
   address: 127.0.0.1:8444
+
+  # Default: plain HTTP.
+  # tls: {cert: admin.crt, key: admin.key}
+
+  # The token for the /v1/ routes, which replicas can share. Default: admin-token in stateDir.
+  # tokenFile: admin-token
 
 # What usher keeps between runs. Default: $XDG_STATE_HOME/usher, or ~/.local/state/usher.
 # stateDir: state
@@ -29,6 +35,12 @@ upstream:
 
   # Default: the kubeconfig's current context.
   # context: production
+
+  # Several API servers in place of the kubeconfig's address, followed live. Default: none.
+  # servers: [{url: "https://10.0.1.10:6443", zone: a}, {url: "https://10.0.2.10:6443", zone: b}]
+
+  # Open watches differ by at most maxSkew between any two servers, or with "zone" any two zones.
+  spread: {by: server, maxSkew: 10}
 
 identity:
   # A client certificate that the API server accepts as a front proxy. Without one, usher passes on
@@ -59,6 +71,11 @@ overrides:
 
   # The selector keys that a priority may use. Default: any priority may use any key.
   # selectorKeys: {10: [userAgent, verb], 20: [user, group]}
+
+replicas:
+  # Where replicas keep their Leases. With it they also follow the cluster's Override objects.
+  # Default: a single replica.
+  # namespace: usher-system
 
 # A file, or /dev/stdout, that gets a line of JSON for each request. Default: none.
 # accessLog: access.log

@@ -23,6 +23,7 @@ class ArchitectureTest {
               "policy",
               "watch",
               "cost",
+              "placement",
               "queuing",
               "capacity",
               "override",

@@ -4,21 +4,25 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import usher.admission.CapacityStatus;
 import usher.admission.FlowControl;
 import usher.flows.Flows;
 import usher.time.Clock;
+import usher.upstream.ServerStatus;
 
 /** {@code /v1/flows} and {@code /v1/status}: what the page and {@code usher top} show. */
 public final class StatusRoutes {
   private static final int MOST_WATCHED = 10;
 
-  /** The API server that usher fronts. */
-  public record Server(String url, BooleanSupplier available) {}
+  /** The API servers that usher fronts. */
+  public record Servers(BooleanSupplier available, Supplier<List<ServerStatus>> each) {}
 
   private record Status(
       String upstream,
       boolean upstreamAvailable,
+      List<ServerStatus> servers,
       String mode,
       boolean outsideLoad,
       double uptimeSeconds,
@@ -34,17 +38,20 @@ public final class StatusRoutes {
   private StatusRoutes() {}
 
   public static void addTo(
-      Routes routes, Clock clock, FlowControl flowControl, Flows flows, Server server) {
+      Routes routes, Clock clock, FlowControl flowControl, Flows flows, Servers servers) {
     History history = new History(clock, flowControl, flows);
     routes.add("GET", "/v1/flows", call -> Answer.json(200, Map.of("items", flows.top())));
-    routes.add("GET", "/v1/status", call -> Answer.json(200, status(flowControl, history, server)));
+    routes.add(
+        "GET", "/v1/status", call -> Answer.json(200, status(flowControl, history, servers)));
   }
 
-  private static Status status(FlowControl flowControl, History history, Server server) {
+  private static Status status(FlowControl flowControl, History history, Servers servers) {
     Optional<CapacityStatus> capacity = flowControl.capacity();
+    List<ServerStatus> each = servers.each().get();
     return new Status(
-        server.url(),
-        server.available().getAsBoolean(),
+        each.stream().map(ServerStatus::url).collect(Collectors.joining(", ")),
+        servers.available().getAsBoolean(),
+        each,
         flowControl.isObserving() ? "observe" : "enforce",
         capacity.map(CapacityStatus::outsideLoad).orElse(false),
         history.uptimeSeconds(),

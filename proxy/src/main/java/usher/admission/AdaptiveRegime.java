@@ -2,10 +2,8 @@ package usher.admission;
 
 import java.util.List;
 import java.util.random.RandomGenerator;
-import usher.capacity.Capacity;
+import usher.capacity.Capacities;
 import usher.capacity.Lap;
-import usher.capacity.ProbeSender;
-import usher.capacity.ServerDelay;
 import usher.capacity.Share;
 import usher.capacity.ShareDemand;
 import usher.cost.Cost;
@@ -33,22 +31,20 @@ final class AdaptiveRegime implements Regime {
   private static final long SMALL_RESPONSE_BYTES = 32 << 10;
 
   private final Clock clock;
-  private final ServerDelay delay;
-  private final Capacity capacity;
+  private final Capacities capacity;
   private final LearnedPrices prices;
   private final AdaptiveScheduler scheduler;
   private final VitalRequests vital = new VitalRequests();
 
   AdaptiveRegime(
       Clock clock,
-      ProbeSender probes,
+      List<Capacities.Server> servers,
       RandomGenerator random,
       List<PriorityLevel> levels,
       WatchTracker watches) {
     this.clock = clock;
-    this.delay = new ServerDelay(clock, probes);
-    this.capacity = new Capacity(clock, delay);
-    this.prices = new LearnedPrices(watches, delay::roundTripNanos, capacity::delayNanos);
+    this.capacity = new Capacities(clock, servers);
+    this.prices = new LearnedPrices(watches, capacity::roundTripNanos, capacity::delayNanos);
     this.scheduler = new AdaptiveScheduler(clock, capacity, random, levels);
   }
 
@@ -104,10 +100,15 @@ final class AdaptiveRegime implements Regime {
     return LEAST_QUIET_NANOS + 2 * capacity.delayNanos();
   }
 
+  List<Capacities.Learned> setServers(List<Capacities.Server> servers) {
+    capacity.setServers(servers);
+    return capacity.learned();
+  }
+
   CapacityStatus status() {
     return new CapacityStatus(
         scheduler.laneStatus(),
-        delay.roundTripNanos(),
+        capacity.roundTripNanos(),
         capacity.delayNanos(),
         capacity.hasOutsideLoad());
   }
@@ -126,7 +127,7 @@ final class AdaptiveRegime implements Regime {
     return Fingerprint.add(kind, slash < 0 ? agent : agent.substring(0, slash));
   }
 
-  private void sampleDelay(RequestInfo request, Observation seen) {
+  private void sampleDelay(String server, RequestInfo request, Observation seen) {
     boolean read = request.verb().equals("get") && !request.query().has("resourceVersion");
     boolean stored =
         request.resourceRequest() && (read || (request.isWrite() && !request.storesNothing()));
@@ -134,8 +135,10 @@ final class AdaptiveRegime implements Regime {
         && seen.succeeded()
         && seen.bytes() <= SMALL_RESPONSE_BYTES
         && !request.verb().equals("deletecollection")) {
-      delay.sample(
-          Fingerprint.add(Fingerprint.ofResource(request), read ? 0 : 1), seen.nanosToHeaders());
+      capacity.sample(
+          server,
+          Fingerprint.add(Fingerprint.ofResource(request), read ? 0 : 1),
+          seen.nanosToHeaders());
     }
   }
 
@@ -195,7 +198,7 @@ final class AdaptiveRegime implements Regime {
 
     @Override
     public long calmNanos() {
-      return job.price().workNanos() + delay.roundTripNanos();
+      return job.price().workNanos() + capacity.roundTripNanos();
     }
 
     @Override
@@ -228,12 +231,12 @@ final class AdaptiveRegime implements Regime {
     }
 
     @Override
-    public void learn(Observation seen) {
+    public void learn(Observation seen, String server) {
       prices.learn(item, seen);
       if (job.lane() == LaneName.COSTLY && !wentAhead) {
-        capacity.ended(scheduler.share().ofAll(lap(seen)));
+        capacity.ended(server, scheduler.share().ofAll(lap(seen)));
       }
-      sampleDelay(item.request(), seen);
+      sampleDelay(server, item.request(), seen);
       if (item.request().isList() && seen.succeeded() && seen.whole()) {
         vital.listed(arrival, clock.nanos());
       }

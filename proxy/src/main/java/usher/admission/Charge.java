@@ -1,6 +1,7 @@
 package usher.admission;
 
 import usher.cost.Cost;
+import usher.cost.Price;
 
 /**
  * What a request was charged, or would have been.
@@ -11,4 +12,8 @@ import usher.cost.Cost;
 public record Charge(Cost cost, long workNanos) {
   /** For a request that was never priced. */
   public static final Charge NOTHING = new Charge(new Cost(0, 0, 0), 0);
+
+  public boolean isCostly() {
+    return workNanos == 0 ? cost.initialSeats() > 1 : workNanos >= Price.COSTLY_NANOS;
+  }
 }

@@ -114,7 +114,7 @@ final class FixedRegime implements Regime {
     }
 
     @Override
-    public void learn(Observation seen) {
+    public void learn(Observation seen, String server) {
       prices.learn(request, seen);
     }
   }

@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
+import usher.capacity.Capacities;
 import usher.capacity.ProbeSender;
 import usher.capacity.Share;
 import usher.capacity.ShareDemand;
@@ -47,13 +48,18 @@ public final class FlowControl implements Admitter {
         (monitor, watches) -> new FixedRegime(monitor, seats, setup.policy().levels(), watches));
   }
 
-  /** With {@code seats: auto}. The random numbers spread Retry-After. */
+  /** With {@code seats: auto}, for one server. The random numbers spread Retry-After. */
   public static FlowControl adaptive(Setup setup, ProbeSender probes, RandomGenerator random) {
+    return adaptive(setup, List.of(new Capacities.Server("", probes, 1)), random);
+  }
+
+  public static FlowControl adaptive(
+      Setup setup, List<Capacities.Server> servers, RandomGenerator random) {
     return new FlowControl(
         setup,
         (monitor, watches) ->
             new AdaptiveRegime(
-                monitor, guarded(probes, monitor), random, setup.policy().levels(), watches));
+                monitor, guarded(servers, monitor), random, setup.policy().levels(), watches));
   }
 
   @Override
@@ -154,6 +160,13 @@ public final class FlowControl implements Admitter {
         });
   }
 
+  /** Returns what has been learned of each: nothing, under a number of seats. */
+  public List<Capacities.Learned> setServers(List<Capacities.Server> servers) {
+    return regime instanceof AdaptiveRegime adaptive
+        ? monitor.call(() -> adaptive.setServers(guarded(servers, monitor)))
+        : List.of();
+  }
+
   /** Limits this replica to its part of the server. */
   public void setShare(Share share) {
     monitor.run(() -> regime.setShare(share));
@@ -180,6 +193,12 @@ public final class FlowControl implements Admitter {
 
   private static boolean isSkipped(RequestInfo request) {
     return request.isLongRunning() && !request.isWatch();
+  }
+
+  private static List<Capacities.Server> guarded(List<Capacities.Server> servers, Monitor monitor) {
+    return servers.stream()
+        .map(s -> new Capacities.Server(s.name(), guarded(s.probes(), monitor), s.weight()))
+        .toList();
   }
 
   /** Probes are sent outside the lock, and answered inside it. */

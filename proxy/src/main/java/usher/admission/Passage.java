@@ -33,6 +33,7 @@ final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.L
 
   private final ResponseMeter meter = new ResponseMeter();
 
+  private volatile String server = "";
   private QueueTurn turn;
   private State state = State.WAITING;
   private boolean holdsQuota;
@@ -118,6 +119,11 @@ final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.L
             turn.withdraw();
           }
         });
+  }
+
+  @Override
+  public void sentTo(String name) {
+    server = name;
   }
 
   @Override
@@ -249,7 +255,7 @@ final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.L
     }
     if (!learned) {
       learned = true;
-      turn.claim.learn(seen);
+      turn.claim.learn(seen, server);
     }
     if (seen.whole()) {
       turn.setUnread(false);

@@ -9,6 +9,9 @@ import usher.request.Refusal;
  * given back sooner.
  */
 public interface Permit {
+  /** Names the API server that the request goes to, so that its capacity learns from it. */
+  default void sentTo(String server) {}
+
   /**
    * The final response headers came, or a 101.
    *

@@ -76,6 +76,6 @@ interface Regime {
     default void unread(boolean isUnread) {}
 
     /** All that will be seen of the response. Called once after a start. */
-    void learn(Observation seen);
+    void learn(Observation seen, String server);
   }
 }

@@ -15,4 +15,9 @@ public record Lap(long kind, Ending ending, long bytes, long nanos, int width, d
     SERVED,
     FAILED
   }
+
+  /** The same lap, in a lane that was so many times as full. */
+  Lap times(double factor) {
+    return new Lap(kind, ending, bytes, nanos, width, laneSeats * factor);
+  }
 }

@@ -19,4 +19,14 @@ public record Load(int seats, int peakSeats, boolean full, boolean strangerWaits
         strangerWaits || other.strangerWaits,
         workNanos + other.workNanos);
   }
+
+  /** A part or a multiple of this load. No part of it is no load at all. */
+  Load times(double factor) {
+    return new Load(
+        (int) Math.round(seats * factor),
+        (int) Math.round(peakSeats * factor),
+        full && factor > 0,
+        strangerWaits && factor > 0,
+        (long) (workNanos * factor));
+  }
 }

@@ -38,6 +38,7 @@ public final class ServerDelay {
   private long unloadedNanos;
   private long halfBeganAt;
   private boolean unreachable;
+  private boolean stopped;
 
   public ServerDelay(Clock clock, ProbeSender sender) {
     this.clock = clock;
@@ -89,7 +90,14 @@ public final class ServerDelay {
     }
   }
 
+  void stop() {
+    stopped = true;
+  }
+
   private void beat() {
+    if (stopped) {
+      return;
+    }
     clock.schedule(BEAT_NANOS, this::beat);
     long now = clock.nanos();
     boolean alert = alertUntil - now > 0 && !unreachable;

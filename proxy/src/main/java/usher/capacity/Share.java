@@ -8,16 +8,15 @@ public record Share(double cheap, double costly) {
   public static final Share WHOLE = new Share(1, 1);
 
   public Load cheapOfAll(Load own) {
-    return ofAll(own, cheap);
+    return own.times(1 / cheap);
   }
 
   public Load costlyOfAll(Load own) {
-    return ofAll(own, costly);
+    return own.times(1 / costly);
   }
 
   public Lap ofAll(Lap own) {
-    return new Lap(
-        own.kind(), own.ending(), own.bytes(), own.nanos(), own.width(), own.laneSeats() / costly);
+    return own.times(1 / costly);
   }
 
   public double cheapSeats(double ofAll) {
@@ -26,14 +25,5 @@ public record Share(double cheap, double costly) {
 
   public double costlySeats(double ofAll) {
     return costly * ofAll;
-  }
-
-  private static Load ofAll(Load own, double part) {
-    return new Load(
-        (int) (own.seats() / part),
-        (int) (own.peakSeats() / part),
-        own.full(),
-        own.strangerWaits(),
-        (long) (own.workNanos() / part));
   }
 }

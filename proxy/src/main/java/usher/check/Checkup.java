@@ -71,8 +71,9 @@ public final class Checkup {
 
     ClusterAuthentication trust = null;
     if (access != null) {
-      try (ServerChecks server = new ServerChecks(access, findings)) {
-        if (server.checkConnection()) {
+      try (ServerChecks server =
+          new ServerChecks(access, settings.upstream().servers(), findings)) {
+        if (server.checkConnections()) {
           server.checkPermissions(Permission.neededFor(settings));
           trust = server.readTrust();
           policy = policyFiles.isEmpty() ? server.readPolicy() : policy;

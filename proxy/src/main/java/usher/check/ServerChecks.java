@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
@@ -17,6 +18,8 @@ import usher.files.Node;
 import usher.identity.ClusterAuthentication;
 import usher.upstream.ApiClient;
 import usher.upstream.EventLoops;
+import usher.upstream.ServerList;
+import usher.upstream.ServerStatus;
 import usher.upstream.Upstream;
 
 /** Asks the API server, over the same code as the proxy. It stores nothing there. */
@@ -39,17 +42,26 @@ final class ServerChecks implements AutoCloseable {
     }
   }
 
-  ServerChecks(KubeconfigAccess access, Findings findings) {
+  ServerChecks(KubeconfigAccess access, ServerList servers, Findings findings) {
     this.access = access;
     this.findings = findings;
-    this.upstream = new Upstream(loops, access, null);
+    this.upstream = new Upstream(loops, access, servers, null);
   }
 
-  /** Returns whether the server answers, and knows usher's credentials. */
-  boolean checkConnection() {
-    String server = access.endpoint() + " (" + access.origin() + ")";
+  /** Returns whether any server answers, and knows usher's credentials. */
+  boolean checkConnections() {
+    boolean any = false;
+    for (ServerStatus each : upstream.balancer().status()) {
+      any |= checkConnection(each.url());
+    }
+    return any;
+  }
+
+  private boolean checkConnection(String url) {
+    String server = url + " (" + access.origin() + ")";
+    ApiClient api = Objects.requireNonNull(upstream.balancer().clientOf(url));
     try {
-      Node review = review("authentication.k8s.io/v1", "SelfSubjectReview", Map.of());
+      Node review = review(api, "authentication.k8s.io/v1", "SelfSubjectReview", Map.of());
       String user = review.get("userInfo").get("username").text();
       findings.ok("server", server + " knows usher as " + user);
       return true;
@@ -129,7 +141,9 @@ final class ServerChecks implements AutoCloseable {
             "namespace", permission.namespace(),
             "name", permission.name());
     Map<String, Object> spec = Map.of("resourceAttributes", attributes);
-    if (review("authorization.k8s.io/v1", "SelfSubjectAccessReview", spec).get("allowed").flag()) {
+    if (review(upstream.apiClient(), "authorization.k8s.io/v1", "SelfSubjectAccessReview", spec)
+        .get("allowed")
+        .flag()) {
       return true;
     }
     String message = "usher may not " + permission.describe() + ", so " + permission.without();
@@ -148,23 +162,25 @@ final class ServerChecks implements AutoCloseable {
     }
   }
 
-  private Node review(String version, String kind, Map<String, Object> spec) throws IOException {
+  private static Node review(ApiClient api, String version, String kind, Map<String, Object> spec)
+      throws IOException {
     Map<String, Object> body =
         spec.isEmpty()
             ? Map.of("apiVersion", version, "kind", kind)
             : Map.of("apiVersion", version, "kind", kind, "spec", spec);
     String target = "/apis/" + version + "/" + kind.toLowerCase(Locale.ROOT) + "s";
-    return call("POST", target, JsonMapper.shared().writeValueAsString(body)).get("status");
+    return call(api, "POST", target, JsonMapper.shared().writeValueAsString(body)).get("status");
   }
 
   private List<Node> list(String target) throws IOException {
-    return call("GET", target, null).get("items").items();
+    return call(upstream.apiClient(), "GET", target, null).get("items").items();
   }
 
-  private Node call(String method, String target, @Nullable String json) throws IOException {
+  private static Node call(ApiClient api, String method, String target, @Nullable String json)
+      throws IOException {
     ApiClient.Response response;
     try {
-      response = upstream.apiClient().call(method, target, json, TIMEOUT).join();
+      response = api.call(method, target, json, TIMEOUT).join();
     } catch (CompletionException e) {
       throw new IOException(e.getCause() == null ? e.getMessage() : e.getCause().getMessage(), e);
     }

@@ -1,6 +1,7 @@
 package usher.cli;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.time.InstantSource;
@@ -14,6 +15,7 @@ import org.slf4j.LoggerFactory;
 import usher.config.OwnCertificate;
 import usher.config.PolicyObjects;
 import usher.config.Settings;
+import usher.config.SettingsReader;
 import usher.config.StateDir;
 import usher.credentials.CertifiedKey;
 import usher.credentials.Kubeconfig;
@@ -21,6 +23,7 @@ import usher.credentials.KubeconfigAccess;
 import usher.credentials.PemFiles;
 import usher.files.Poller;
 import usher.files.Reloading;
+import usher.upstream.ServerList;
 
 /** Every file that the settings name, read and checked; and kept current after {@link #follow}. */
 final class Inputs implements AutoCloseable {
@@ -35,6 +38,7 @@ final class Inputs implements AutoCloseable {
   private final Reloading<List<X509Certificate>> clientCa;
   private final @Nullable Supplier<CertifiedKey> frontProxy;
   private final Supplier<CertifiedKey> certificate;
+  private final Reloading<ServerList> servers;
   private final KubeconfigAccess access;
   private final StateDir state;
 
@@ -54,6 +58,17 @@ final class Inputs implements AutoCloseable {
     PemFiles tls = settings.listen().tls();
     Supplier<CertifiedKey> configured = tls == null ? null : load("listen.tls", tls::load);
 
+    Path file = settings.file();
+    servers =
+        load(
+            "upstream.servers",
+            files ->
+                // A pipe has been read already, and cannot change.
+                file == null || (!Files.isRegularFile(file) && Files.exists(file))
+                    ? settings.upstream().servers()
+                    : SettingsReader.read(file, Settings.Flags.NONE, environment, files)
+                        .upstream()
+                        .servers());
     Kubeconfig kubeconfig = new Kubeconfig(settings.upstream().kubeconfig(), environment);
     access =
         new KubeconfigAccess(kubeconfig, settings.upstream().context(), InstantSource.system());
@@ -90,6 +105,10 @@ final class Inputs implements AutoCloseable {
 
   Supplier<CertifiedKey> certificate() {
     return certificate;
+  }
+
+  Reloading<ServerList> servers() {
+    return servers;
   }
 
   KubeconfigAccess access() {

@@ -41,7 +41,7 @@ final class RelayMetrics {
         "usher_upstream_connections", "Open connections to the API server.", upstream::connections);
     metrics.gauge(
         "usher_upstream_available",
-        "0 while the circuit breaker is open, else 1.",
+        "0 while every server's circuit breaker is open, else 1.",
         () -> upstream.available() ? 1 : 0);
     metrics.followRefusals(() -> relay.stats().refusals());
   }

@@ -18,7 +18,7 @@ import usher.admin.Page;
 import usher.admin.Routes;
 import usher.admin.StatusRoutes;
 import usher.admission.FlowControl;
-import usher.capacity.ProbeSender;
+import usher.capacity.Capacities;
 import usher.cluster.ClusterPolicy;
 import usher.cluster.ClusterTrust;
 import usher.cluster.Fact;
@@ -44,7 +44,6 @@ import usher.watch.WatchLimits;
 /** One running usher: every part, wired together. Whatever can fail does so before it logs. */
 final class Server implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Server.class);
-  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(10);
 
   /** Closed last to first. */
   private final Deque<AutoCloseable> parts;
@@ -88,9 +87,14 @@ final class Server implements AutoCloseable {
         settings.accessLog() == null ? null : own(AccessLog.open(settings.accessLog()));
     SystemClock clock = own(new SystemClock());
     EventLoops loops = own(new EventLoops(Runtime.getRuntime().availableProcessors()));
-    upstream = own(new Upstream(loops, inputs.access(), inputs.frontProxy()));
+    upstream =
+        own(new Upstream(loops, inputs.access(), inputs.servers().get(), inputs.frontProxy()));
+    inputs.servers().onChange(upstream.balancer()::configure);
+    Balancing balancing = own(new Balancing(upstream.balancer(), listening));
     Metrics metrics = new Metrics();
-    FlowControl flowControl = flowControl(clock, metrics, upstream.apiClient());
+    FlowControl flowControl = flowControl(clock, metrics, balancing.servers());
+    balancing.follow(flowControl);
+    balancing.addTo(metrics);
     Flows flows = new Flows(flowControl, clock);
     Observers observers = new Observers(flows::refusedElsewhere, accessLog);
     metrics.counter(
@@ -113,9 +117,13 @@ final class Server implements AutoCloseable {
     Settings.Listen listen = settings.listen();
     admin = own(new AdminPort(settings, state, ready::get, metrics, flowControl));
     Routes routes = admin.routes();
-    String endpoint = inputs.access().endpoint().toString();
+    String endpoint = upstream.toString();
     StatusRoutes.addTo(
-        routes, clock, flowControl, flows, new StatusRoutes.Server(endpoint, upstream::available));
+        routes,
+        clock,
+        flowControl,
+        flows,
+        new StatusRoutes.Servers(upstream::available, upstream.balancer()::status));
     ApiClient api = upstream.apiClient();
     replication = own(new Replication(settings, flowControl, api, clock, metrics));
     steering = own(new Steering(settings, inputs, flowControl, clock, api, replication::isLeader));
@@ -189,20 +197,15 @@ final class Server implements AutoCloseable {
     closeAll(parts);
   }
 
-  private FlowControl flowControl(SystemClock clock, Metrics metrics, ApiClient api) {
+  private FlowControl flowControl(
+      SystemClock clock, Metrics metrics, List<Capacities.Server> servers) {
     WatchLimits limits = settings.flowControl().watchLimits();
     FlowControl.Setup setup =
         new FlowControl.Setup(clock, Policy.builtIn(), limits, metrics.observer());
-    ProbeSender probes =
-        (target, answer) ->
-            listening
-                .thenCompose(bound -> api.call("GET", target, null, PROBE_TIMEOUT))
-                .whenComplete(
-                    (response, failure) -> answer.accept(response == null ? 0 : response.status()));
     FlowControl flowControl =
         settings.flowControl().seats().isPresent()
             ? FlowControl.fixed(setup, settings.flowControl().seats().getAsInt())
-            : FlowControl.adaptive(setup, probes, new SplittableRandom());
+            : FlowControl.adaptive(setup, servers, new SplittableRandom());
     metrics.follow(flowControl);
     return flowControl;
   }

@@ -12,7 +12,11 @@ import usher.override.Key;
 import usher.relay.IpNetwork;
 import usher.watch.WatchLimits;
 
-/** The settings file with its defaults filled in. Paths are absolute. */
+/**
+ * The settings file with its defaults filled in. Paths are absolute.
+ *
+ * @param file where they were read, or null if they are all defaults and flags
+ */
 public record Settings(
     Listen listen,
     AdminSettings admin,
@@ -23,7 +27,8 @@ public record Settings(
     @Nullable Path accessLog,
     Overrides overrides,
     ReplicaSettings replicas,
-    Shutdown shutdown) {
+    Shutdown shutdown,
+    @Nullable Path file) {
   public static final Address DEFAULT_LISTEN = new Address("127.0.0.1", 8443);
   public static final Address DEFAULT_ADMIN = new Address("127.0.0.1", 8444);
 

@@ -16,7 +16,7 @@ import usher.credentials.Kubeconfig;
 import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
-import usher.files.TextFiles;
+import usher.files.Snapshot;
 import usher.override.Key;
 import usher.relay.IpNetwork;
 import usher.watch.WatchLimits;
@@ -42,15 +42,22 @@ public final class SettingsReader {
   public static Settings read(
       @Nullable Path file, Settings.Flags flags, Map<String, String> environment)
       throws BadInputException {
-    List<Node> documents = file == null ? List.of() : Documents.parse(file, TextFiles.read(file));
+    return read(file, flags, environment, new Snapshot());
+  }
+
+  /** Reads through the snapshot, so that a change can be noticed. */
+  public static Settings read(
+      @Nullable Path file, Settings.Flags flags, Map<String, String> environment, Snapshot files)
+      throws BadInputException {
+    List<Node> documents = file == null ? List.of() : Documents.parse(file, files.read(file));
     if (documents.size() > 1) {
       throw documents.get(1).problem("a second document; settings go in one");
     }
     Node root = documents.isEmpty() ? Documents.parseJson("the defaults", "{}") : documents.get(0);
-    return new SettingsReader(environment, flags).settings(root);
+    return new SettingsReader(environment, flags).settings(root, file);
   }
 
-  private Settings settings(Node root) throws BadInputException {
+  private Settings settings(Node root, @Nullable Path file) throws BadInputException {
     root.withKeys(
         "listen",
         "admin",
@@ -75,7 +82,8 @@ public final class SettingsReader {
         ReplicaSettings.read(root.get("replicas")),
         new Settings.Shutdown(
             Values.duration(shutdown.get("delay"), DEFAULT_DELAY),
-            Values.duration(shutdown.get("grace"), DEFAULT_GRACE)));
+            Values.duration(shutdown.get("grace"), DEFAULT_GRACE)),
+        file);
   }
 
   private Settings.Listen listen(Node listen) throws BadInputException {

@@ -16,7 +16,7 @@ public record Price(Cost cost, long workNanos, long bytes, boolean measured) {
   public static final long SEAT_NANOS = 1_000_000;
 
   /** Work from which a request holds a core for a whole time slice, and so delays others. */
-  static final long COSTLY_NANOS = 10_000_000;
+  public static final long COSTLY_NANOS = 10_000_000;
 
   static final Price SMALLEST = new Price(Cost.ONE_SEAT, SEAT_NANOS, 0, true);
 

@@ -25,6 +25,11 @@ public interface ClusterAccess {
    */
   record Endpoint(
       URI server, @Nullable String tlsServerName, @Nullable URI proxy, boolean skipTlsVerify) {
+    /** Another server of the same cluster, reached in the same way. */
+    public Endpoint at(URI other) {
+      return new Endpoint(other, tlsServerName, proxy, skipTlsVerify);
+    }
+
     @Override
     public String toString() {
       return server.toString();

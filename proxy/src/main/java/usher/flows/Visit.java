@@ -73,6 +73,11 @@ final class Visit implements Admitter.Ticket, Permit {
   }
 
   @Override
+  public void sentTo(String server) {
+    permit.sentTo(server);
+  }
+
+  @Override
   public void whenRevoked(Consumer<Refusal> action) {
     permit.whenRevoked(action);
   }

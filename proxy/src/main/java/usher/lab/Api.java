@@ -94,7 +94,9 @@ public record Api(HttpClient client, URI server, @Nullable String token) {
   }
 
   private String succeed(HttpRequest.Builder request) {
-    HttpResponse<String> response = send(request);
+    // The JDK's HTTP/2 client drops its open calls at a GOAWAY, which a server may send at any
+    // time.
+    HttpResponse<String> response = send(request.version(HttpClient.Version.HTTP_1_1));
     if (response.statusCode() / 100 != 2) {
       throw new LabException(
           "%s %s answered %d: %s"

@@ -54,10 +54,15 @@ public final class UsherProcess implements AutoCloseable {
   /**
    * Returns once usher is ready.
    *
-   * @param settings more top-level YAML keys; paths start at the control plane's workspace
+   * @param settings more top-level YAML keys, of which {@code upstream} replaces the usual one;
+   *     paths start at the control plane's workspace
    */
   public UsherProcess(ControlPlane plane, List<String> command, String settings) {
     Workspace workspace = plane.workspace();
+    String upstream =
+        settings.contains("upstream:")
+            ? ""
+            : "upstream: {kubeconfig: " + plane.kubeconfig(Pki.ADMIN).getFileName() + "}";
     String name = "usher-" + port;
     stateDirectory = workspace.file(name + "-state");
     config =
@@ -67,14 +72,14 @@ public final class UsherProcess implements AutoCloseable {
             listen: {address: "%s", tls: {cert: server.crt, key: server.key}}
             admin: {address: "%s"}
             stateDir: %s
-            upstream: {kubeconfig: %s}
+            %s
             %s
             """
                 .formatted(
                     url().getAuthority(),
                     adminUrl().getAuthority(),
                     stateDirectory.getFileName(),
-                    plane.kubeconfig(Pki.ADMIN).getFileName(),
+                    upstream,
                     settings));
     http = plane.admin().client();
     ProcessBuilder builder = new ProcessBuilder(new ArrayList<>(command));

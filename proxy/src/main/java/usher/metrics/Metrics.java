@@ -14,7 +14,9 @@ import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
+import java.util.function.ObjDoubleConsumer;
 import java.util.function.Supplier;
 import usher.admission.AdmissionObserver;
 import usher.admission.FlowControl;
@@ -52,6 +54,20 @@ public final class Metrics {
 
   public void gauge(String name, String help, DoubleSupplier value) {
     register(() -> new GaugeMetricFamily(name, help, value.getAsDouble()));
+  }
+
+  /** At each scrape, {@code samples} is to report every series: its label values, and its value. */
+  public void gauges(
+      String name,
+      String help,
+      List<String> labels,
+      Consumer<ObjDoubleConsumer<List<String>>> samples) {
+    register(
+        () -> {
+          GaugeMetricFamily family = new GaugeMetricFamily(name, help, labels);
+          samples.accept(family::addMetric);
+          return family;
+        });
   }
 
   public void counter(String name, String help, DoubleSupplier value) {

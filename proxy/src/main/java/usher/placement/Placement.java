@@ -50,7 +50,11 @@ public final class Placement {
       left = prefer(left, site -> site.version.equals(version) || site.version.isEmpty());
     }
     left = prefer(left, site -> !failed.contains(site));
-    Site chosen = need.kind() == Need.Kind.WATCH ? forWatch(need, left) : forRequest(need, left);
+    // A watch uses up its trail: when it resumes, it has no list's cache to keep up with.
+    Site chosen =
+        need.kind() == Need.Kind.WATCH
+            ? forWatch(need, left, trails.remove(need.trail()))
+            : forRequest(need, left);
     chosen.count(need, 1);
     if (need.isList()) {
       trails.remove(need.trail());
@@ -71,27 +75,39 @@ public final class Placement {
    * the next few to close do not undo it.
    */
   public boolean hasTooMany(Site site, String resource) {
-    List<Site> healthy = healthy();
-    if (!healthy.contains(site)) {
+    if (!leads(site, resource)) {
       return false;
     }
-    return totals(healthy).lead(site) > Math.max(1, spread.maxSkew() / 2)
-        || ofResource(healthy, resource).lead(site) > spread.maxSkew();
+    // A move that would only shift the trouble is not worth ending a watch for.
+    Need watch = new Need(Need.Kind.WATCH, resource, 0, false, 0);
+    List<Site> healthy = healthy();
+    site.count(watch, -1);
+    Site next = forWatch(watch, healthy, null);
+    int gain = totals(healthy).gap(site, next) + ofResource(healthy, resource).gap(site, next);
+    site.count(watch, 1);
+    return gain > 0;
   }
 
   public boolean isUneven() {
     return sites.stream()
-        .anyMatch(
-            site -> site.watchesByResource.keySet().stream().anyMatch(r -> hasTooMany(site, r)));
+        .anyMatch(site -> site.watchesByResource.keySet().stream().anyMatch(r -> leads(site, r)));
   }
 
   public boolean versionsDiffer() {
     return healthy().stream().map(Site::version).filter(v -> !v.isEmpty()).distinct().count() > 1;
   }
 
-  private Site forWatch(Need need, List<Site> allowed) {
+  private boolean leads(Site site, String resource) {
+    List<Site> healthy = healthy();
+    return healthy.contains(site)
+        && (totals(healthy).lead(site) > Math.max(1, spread.maxSkew() / 2)
+            || ofResource(healthy, resource).lead(site) > spread.maxSkew());
+  }
+
+  private Site forWatch(Need need, List<Site> allowed, @Nullable Site listedAt) {
     long from = need.resourceVersion();
-    List<Site> left = prefer(allowed, site -> from == 0 || from >= site.oldestResourceVersion);
+    List<Site> left =
+        prefer(allowed, s -> from == 0 || from >= s.oldestResourceVersion || s == listedAt);
     Tally all = totals(left);
     Tally alike = ofResource(left, need.resource());
     int maxSkew = spread.maxSkew();
@@ -99,8 +115,6 @@ public final class Placement {
     left = prefer(left, site -> all.serverLead(site) < maxSkew);
     left = prefer(left, site -> alike.zoneLead(site) < maxSkew);
     left = prefer(left, site -> alike.serverLead(site) < maxSkew);
-    // Used once: a watch that resumes later has no list's cache to stay ahead of.
-    Site listedAt = trails.remove(need.trail());
     if (listedAt != null && left.contains(listedAt)) {
       return listedAt;
     }

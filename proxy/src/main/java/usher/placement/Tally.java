@@ -31,6 +31,13 @@ record Tally(List<Site> sites, boolean byZone, ToIntFunction<Site> count) {
     return Math.max(zoneLead(site), serverLead(site));
   }
 
+  /** How many more the one has than the other: as servers within a zone, and otherwise as zones. */
+  int gap(Site one, Site other) {
+    return shareZone(one, other)
+        ? count.applyAsInt(one) - count.applyAsInt(other)
+        : ofZone(one) - ofZone(other);
+  }
+
   private int ofZone(Site site) {
     int sum = 0;
     for (Site other : sites) {

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import usher.identity.Session;
+import usher.upstream.VersionPin;
 import usher.wire.Connection;
 import usher.wire.Connections;
 import usher.wire.InboundLimits;
@@ -39,6 +40,7 @@ final class ClientConnection {
   private static final double REFUSALS_SHARE = 0.05;
   private static final int FREE_HEAD_BYTES = 16 * 1024;
 
+  final VersionPin versionPin = new VersionPin();
   private final Loop loop;
   private final Channel channel;
   private String address;

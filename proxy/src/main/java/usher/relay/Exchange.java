@@ -13,8 +13,10 @@ import usher.admission.Admitter;
 import usher.admission.Arrival;
 import usher.identity.Session;
 import usher.identity.Verdict;
+import usher.placement.Need;
 import usher.request.Reason;
 import usher.request.Refusal;
+import usher.upstream.Route;
 import usher.wire.Ending;
 import usher.wire.Stream;
 import usher.wire.StreamListener;
@@ -339,8 +341,12 @@ final class Exchange implements StreamListener {
       stage = Stage.FORWARDED;
       head.headers().add(caller.headers());
       head.forwardedFor(connection.address());
-      shared.upstream.address(head.headers());
-      forwarding = new Forwarding(this, head, caller, ((Admission.Admitted) decision).permit());
+      head.headers().add(HttpHeaderNames.VIA, shared.upstream.mark());
+      Admission.Admitted admitted = (Admission.Admitted) decision;
+      Need need =
+          Needs.of(head.info(), admitted.charge(), caller.credential(), connection.address());
+      Route route = shared.upstream.route(need, connection.versionPin);
+      forwarding = new Forwarding(this, head, caller, admitted.permit(), route);
       forwarding.start();
     }
   }

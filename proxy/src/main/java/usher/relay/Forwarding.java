@@ -1,6 +1,7 @@
 package usher.relay;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.time.Duration;
 import java.util.List;
@@ -13,6 +14,7 @@ import usher.request.Reason;
 import usher.request.Refusal;
 import usher.request.RequestInfo;
 import usher.upstream.Lane;
+import usher.upstream.Route;
 import usher.upstream.StreamRequest;
 import usher.wire.Ending;
 import usher.wire.Stream;
@@ -34,11 +36,15 @@ final class Forwarding implements StreamRequest, StreamListener {
   private final Presentation presentation;
   private final boolean watchRequest;
   private final boolean longRunning;
+  private final boolean resumes;
   private final Permit permit;
+  private final Route route;
   private final Attempts attempts = new Attempts();
 
   /** Until the response begins. */
   private @Nullable RequestHead head;
+
+  private CharSequence path;
 
   private @Nullable Stream server;
   private @Nullable ResponseBody response;
@@ -52,7 +58,13 @@ final class Forwarding implements StreamRequest, StreamListener {
   private long movedBytes;
   private long movedAt;
 
-  Forwarding(Exchange exchange, RequestHead head, Verdict.Caller caller, Permit permit) {
+  Forwarding(
+      Exchange exchange, RequestHead head, Verdict.Caller caller, Permit permit, Route route) {
+    this.route = route;
+    this.path = head.headers().path();
+    // kubectl stops when its watch ends, where a controller carries on.
+    this.resumes =
+        head.info().isWatch() && !head.get(HttpHeaderNames.USER_AGENT).startsWith("kubectl");
     this.exchange = exchange;
     this.shared = exchange.loop.shared;
     this.client = exchange.client;
@@ -83,7 +95,7 @@ final class Forwarding implements StreamRequest, StreamListener {
 
   private void attempt() {
     if (!stopped) {
-      exchange.loop.pools.open(lane, presentation, this);
+      route.open(exchange.loop.events, lane, presentation, this);
     }
   }
 
@@ -98,6 +110,8 @@ final class Forwarding implements StreamRequest, StreamListener {
     RequestBody body = exchange.body;
     server = opened;
     opened.listen(this);
+    route.address(headers, path);
+    permit.sentTo(route.server());
     shared.upstream.authorize(headers, presentation);
     opened.writeHeaders(headers, body.hasEnded() && body.bytes() == 0);
     body.sendTo(opened);
@@ -105,7 +119,11 @@ final class Forwarding implements StreamRequest, StreamListener {
 
   @Override
   public void onUnreachable(Throwable cause) {
-    exchange.refuse(Reason.NO_UPSTREAM, "");
+    if (route.tryElsewhere()) {
+      attemptSoon();
+    } else {
+      exchange.refuse(Reason.NO_UPSTREAM, "");
+    }
   }
 
   /** Returns false if there is no stream to the server for these bytes. */
@@ -143,6 +161,9 @@ final class Forwarding implements StreamRequest, StreamListener {
       client.writeHeaders(headers, false);
       return;
     }
+    if (status == 429 && !ResponseBody.isApiType(headers) && movedAfterRefusal()) {
+      return;
+    }
     if (status == 101) {
       HopByHop.upgrade(headers, protocols);
       tunnel = true;
@@ -150,6 +171,7 @@ final class Forwarding implements StreamRequest, StreamListener {
     }
     RequestInfo request = Objects.requireNonNull(head).info();
     head = null;
+    path = "";
     response =
         new ResponseBody(shared, request, headers, Objects.requireNonNull(server), client, permit);
     permit.responded(status, ResponseBody.isApiType(headers));
@@ -161,6 +183,7 @@ final class Forwarding implements StreamRequest, StreamListener {
   public void onData(ByteBuf data, boolean end) {
     if (response != null) {
       response.pass(data, end);
+      route.heard();
     }
     if (end) {
       halfClosed = tunnel;
@@ -181,6 +204,7 @@ final class Forwarding implements StreamRequest, StreamListener {
       unanswered(how, Objects.requireNonNull(head));
     } else if (tunnel || how == Ending.COMPLETE) {
       stopped = true;
+      route.release();
       permit.complete(response.uncompressedBytes());
       exchange.letGo();
       if (tunnel) {
@@ -245,6 +269,7 @@ final class Forwarding implements StreamRequest, StreamListener {
     }
     if (!stopped) {
       stopped = true;
+      route.release();
       permit.abandon();
     }
   }
@@ -271,6 +296,9 @@ final class Forwarding implements StreamRequest, StreamListener {
   void sweep(long now) {
     if (response != null) {
       response.sweep();
+      if (response.isWatch() && !ending && !response.isMidEvent() && route.shouldLeave(resumes)) {
+        endWatchAt(now);
+      }
     }
     if (ending && now - endAt >= 0 && (stopped || response == null || !response.isMidEvent())) {
       ending = false;
@@ -303,9 +331,32 @@ final class Forwarding implements StreamRequest, StreamListener {
     }
   }
 
+  /** A 429 in plain text is the server's own, unless a proxied Pod sent it. Nothing was done. */
+  private boolean movedAfterRefusal() {
+    if (mayGoUnread()) {
+      return false;
+    }
+    route.refused();
+    if (!exchange.body.isWhole() || !route.tryElsewhere()) {
+      return false;
+    }
+    Objects.requireNonNull(server).reset();
+    server = null;
+    attemptSoon();
+    return true;
+  }
+
+  private void attemptSoon() {
+    exchange.loop.events.execute(this::attempt);
+  }
+
   private void unanswered(Ending how, RequestHead request) {
     switch (attempts.after(how, request, exchange.body.isWhole())) {
-      case SEND_AGAIN -> exchange.loop.events.execute(this::attempt);
+      case SEND_AGAIN -> {
+        // Without another server to go to, a new connection to this one may do.
+        route.tryElsewhere();
+        attemptSoon();
+      }
       case ASK_TO_RETRY -> exchange.refuse(Reason.NO_UPSTREAM, "");
       case TOO_LARGE -> exchange.onMalformed(431, "the request's headers are too large");
       case BAD_GATEWAY -> {

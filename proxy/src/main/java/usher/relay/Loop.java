@@ -8,7 +8,6 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import usher.upstream.Pools;
 
 /**
  * One event loop's connections and exchanges. A single periodic sweep enforces all their time
@@ -19,7 +18,7 @@ final class Loop {
 
   final Shared shared;
   final EventLoop events;
-  final Pools pools;
+
   private final int mostHandshakes;
   private final Set<ClientConnection> connections = new HashSet<>();
   private final Set<Exchange> exchanges = new HashSet<>();
@@ -33,7 +32,7 @@ final class Loop {
   Loop(Shared shared, EventLoop events, int mostHandshakes) {
     this.shared = shared;
     this.events = events;
-    this.pools = shared.upstream.pools(events);
+
     this.mostHandshakes = mostHandshakes;
   }
 

@@ -28,6 +28,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import usher.credentials.ClusterAccess;
 import usher.wire.Sockets;
@@ -41,7 +42,7 @@ final class Dialer implements AutoCloseable {
   private static final int CONNECT_MILLIS = 4000;
 
   private final EventLoops loops;
-  private final ClusterAccess access;
+  private final Supplier<ClusterAccess.Endpoint> endpoints;
   private final Resolver resolver;
   private final Consumer<Channel> onHandshakeFailure;
   private final Cache<TlsProfile, SslContext> contexts = TlsProfile.newCache();
@@ -58,11 +59,11 @@ final class Dialer implements AutoCloseable {
 
   Dialer(
       EventLoops loops,
-      ClusterAccess access,
+      Supplier<ClusterAccess.Endpoint> endpoints,
       Resolver resolver,
       Consumer<Channel> onHandshakeFailure) {
     this.loops = loops;
-    this.access = access;
+    this.endpoints = endpoints;
     this.resolver = resolver;
     this.onHandshakeFailure = onHandshakeFailure;
   }
@@ -98,7 +99,7 @@ final class Dialer implements AutoCloseable {
       return;
     }
     try {
-      ClusterAccess.Endpoint endpoint = access.endpoint();
+      ClusterAccess.Endpoint endpoint = endpoints.get();
       URI proxy = endpoint.proxy();
       List<InetAddress> addresses =
           new ArrayList<>(

@@ -25,6 +25,7 @@ final class Health {
   private static final Duration SILENCE = Duration.ofMillis(500);
   private static final Duration BETWEEN_TRIALS = Duration.ofMillis(250);
 
+  private final String server;
   private final EventLoop loop;
   private final LongSupplier clock;
   private final Supplier<Future<ServerConnection>> trial;
@@ -44,7 +45,9 @@ final class Health {
   private volatile Throwable lastFailure = new IOException("not tried yet");
   private boolean trying;
 
-  Health(EventLoop loop, LongSupplier clock, Supplier<Future<ServerConnection>> trial) {
+  Health(
+      String server, EventLoop loop, LongSupplier clock, Supplier<Future<ServerConnection>> trial) {
+    this.server = server;
     this.loop = loop;
     this.clock = clock;
     this.trial = trial;
@@ -127,7 +130,7 @@ final class Health {
     breaker.reset();
     if (!available) {
       available = true;
-      log.info("The API server answers again");
+      log.info("The API server answers again at {}", server);
     }
   }
 
@@ -136,7 +139,7 @@ final class Health {
     breaker.onError(0, TimeUnit.NANOSECONDS, cause);
     if (available && breaker.getState() != CircuitBreaker.State.CLOSED) {
       available = false;
-      log.warn("The API server is not answering: {}", Upstream.describe(cause));
+      log.warn("The API server is not answering at {}: {}", server, Upstream.describe(cause));
     }
   }
 }

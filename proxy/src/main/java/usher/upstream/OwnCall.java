@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 import usher.identity.Presentation;
+import usher.placement.Need;
 import usher.wire.Ending;
 import usher.wire.Stream;
 import usher.wire.StreamListener;
@@ -21,6 +22,8 @@ final class OwnCall implements StreamRequest, StreamListener {
 
   private final Upstream upstream;
   private final EventLoop loop;
+  private final Route route;
+  private final CharSequence path;
   private final Request request;
   private final ApiClient.StreamListener listener;
   private @Nullable Stream stream;
@@ -32,9 +35,16 @@ final class OwnCall implements StreamRequest, StreamListener {
   record Request(
       Lane lane, Presentation presentation, Http2Headers headers, @Nullable String json) {}
 
-  OwnCall(Upstream upstream, EventLoop loop, Request request, ApiClient.StreamListener listener) {
+  OwnCall(
+      Upstream upstream,
+      @Nullable Member server,
+      Request request,
+      ApiClient.StreamListener listener) {
     this.upstream = upstream;
-    this.loop = loop;
+    this.loop = upstream.home;
+    // Like a Lease, these are small and cannot wait.
+    this.route = upstream.route(Need.LEASE, new VersionPin()).fixedAt(server);
+    this.path = request.headers().path();
     this.request = request;
     this.listener = listener;
   }
@@ -45,6 +55,10 @@ final class OwnCall implements StreamRequest, StreamListener {
     } catch (RejectedExecutionException closed) {
       end(new IOException("usher is shutting down"));
     }
+  }
+
+  String server() {
+    return route.server().isEmpty() ? upstream.toString() : route.server();
   }
 
   void cancel(Throwable why) {
@@ -64,6 +78,7 @@ final class OwnCall implements StreamRequest, StreamListener {
   public void onStream(Stream opened) {
     stream = opened;
     opened.listen(this);
+    route.address(request.headers(), path);
     upstream.authorize(request.headers(), request.presentation());
     String json = request.json();
     opened.writeHeaders(request.headers(), json == null);
@@ -75,7 +90,11 @@ final class OwnCall implements StreamRequest, StreamListener {
 
   @Override
   public void onUnreachable(Throwable cause) {
-    end(new IOException("cannot reach " + upstream + ": " + Upstream.describe(cause), cause));
+    if (route.tryElsewhere()) {
+      start();
+    } else {
+      end(new IOException("cannot reach " + server() + ": " + Upstream.describe(cause), cause));
+    }
   }
 
   @Override
@@ -85,6 +104,7 @@ final class OwnCall implements StreamRequest, StreamListener {
       return;
     }
     responded = true;
+    route.release();
     if (status == 508 && upstream.isMarked(headers)) {
       upstream.foundSelf();
     } else if (status == 401) {
@@ -108,23 +128,29 @@ final class OwnCall implements StreamRequest, StreamListener {
     stream = null;
     if (ending == Ending.COMPLETE) {
       end(null);
-    } else if (ending == Ending.UNPROCESSED && !responded && attempts < MOST_ATTEMPTS) {
+    } else if (!responded && attempts < MOST_ATTEMPTS && maySendAgain(ending)) {
       start();
     } else {
-      end(new IOException(upstream + " broke off before the end of its answer"));
+      end(new IOException(server() + " broke off before the end of its answer"));
     }
+  }
+
+  private boolean maySendAgain(Ending ending) {
+    boolean harmless = request.json() == null || request.lane() == Lane.REVIEW;
+    return ending == Ending.UNPROCESSED || (harmless && route.tryElsewhere());
   }
 
   private void attempt() {
     if (!ended) {
       attempts++;
-      upstream.pools(loop).open(request.lane(), request.presentation(), this);
+      route.open(loop, request.lane(), request.presentation(), this);
     }
   }
 
   private void end(@Nullable Throwable failure) {
     if (!ended) {
       ended = true;
+      route.release();
       if (stream != null) {
         stream.reset();
       }

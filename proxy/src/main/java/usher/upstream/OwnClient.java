@@ -27,11 +27,14 @@ final class OwnClient implements ApiClient, Reviewer {
   private static final int LARGEST_ANSWER = 32 << 20;
 
   private final Upstream upstream;
+  private final @Nullable Member server;
   private final EventLoop loop;
 
-  OwnClient(Upstream upstream, EventLoop loop) {
+  /** The server is null for whichever suits. */
+  OwnClient(Upstream upstream, @Nullable Member server) {
     this.upstream = upstream;
-    this.loop = loop;
+    this.server = server;
+    this.loop = upstream.home;
   }
 
   @Override
@@ -43,7 +46,7 @@ final class OwnClient implements ApiClient, Reviewer {
   @Override
   public Stream stream(String target, StreamListener listener) {
     OwnCall call =
-        new OwnCall(upstream, loop, asUsher(Lane.OWN_STREAM, "GET", target, null), listener);
+        new OwnCall(upstream, server, asUsher(Lane.OWN_STREAM, "GET", target, null), listener);
     call.start();
     return () -> call.cancel(new CancellationException("the call was cancelled"));
   }
@@ -85,19 +88,19 @@ final class OwnClient implements ApiClient, Reviewer {
               : HttpHeaderValues.APPLICATION_JSON);
       headers.addInt(HttpHeaderNames.CONTENT_LENGTH, json.getBytes(UTF_8).length);
     }
-    upstream.address(headers);
+    headers.add(HttpHeaderNames.VIA, upstream.mark());
     return headers;
   }
 
   private CompletableFuture<Response> collect(OwnCall.Request request, Duration timeout) {
     Collector collector = new Collector();
-    OwnCall call = new OwnCall(upstream, loop, request, collector);
+    OwnCall call = new OwnCall(upstream, server, request, collector);
     try {
       Runnable giveUp =
           () ->
               call.cancel(
                   new IOException(
-                      upstream + " did not answer within " + timeout.toMillis() + " ms"));
+                      call.server() + " did not answer within " + timeout.toMillis() + " ms"));
       Future<?> timer = loop.schedule(giveUp, timeout.toNanos(), TimeUnit.NANOSECONDS);
       collector.response.whenComplete(
           (response, failure) -> {

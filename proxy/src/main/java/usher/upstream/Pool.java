@@ -16,7 +16,7 @@ final class Pool {
   /** Handshakes are costly for the server, so a crowd's connections are opened a few at a time. */
   private static final int MOST_DIALS = 8;
 
-  private final Upstream upstream;
+  private final Backend backend;
   private final EventLoop loop;
   private final Lane lane;
   private final Presentation presentation;
@@ -28,8 +28,8 @@ final class Pool {
   private int dials;
   private boolean serveScheduled;
 
-  Pool(Upstream upstream, EventLoop loop, Lane lane, Presentation presentation) {
-    this.upstream = upstream;
+  Pool(Backend backend, EventLoop loop, Lane lane, Presentation presentation) {
+    this.backend = backend;
     this.loop = loop;
     this.lane = lane;
     this.presentation = presentation;
@@ -37,11 +37,11 @@ final class Pool {
   }
 
   void open(StreamRequest request) {
-    if (upstream.available()) {
+    if (backend.health.isAvailable()) {
       waiting.add(request);
       serve();
     } else {
-      request.onUnreachable(upstream.health().lastFailure());
+      request.onUnreachable(backend.health.lastFailure());
     }
   }
 
@@ -63,7 +63,14 @@ final class Pool {
   }
 
   void sweep(long now) {
-    List.copyOf(connections).forEach(each -> each.sweep(now, upstream.health()));
+    List.copyOf(connections).forEach(each -> each.sweep(now, backend.health));
+  }
+
+  /** Each connection closes once its streams have ended. */
+  void drain() {
+    if (waiting.isEmpty()) {
+      List.copyOf(connections).forEach(each -> each.http().drain());
+    }
   }
 
   void close() {
@@ -87,14 +94,14 @@ final class Pool {
     }
     while (dials < MOST_DIALS && dials * streamsPerConnection < waiting.size()) {
       dials++;
-      Future<ServerConnection> dial = upstream.dial(loop, current);
+      Future<ServerConnection> dial = backend.dial(loop, current);
       dial.addListener(done -> loop.execute(() -> dialed(dial, current)));
     }
   }
 
   /** After a rotation, open streams carry on where they are and new ones get new connections. */
   private TlsProfile followRotation() {
-    TlsProfile current = upstream.profile(lane, presentation);
+    TlsProfile current = backend.upstream.profile(lane, presentation);
     if (!current.equals(profile)) {
       profile = current;
       List.copyOf(connections).forEach(each -> each.http().drain());
@@ -115,7 +122,7 @@ final class Pool {
     connection.join(this);
     if (room == 0) {
       failWaiting(new IOException("the server closed a new connection before it was used"));
-    } else if (!dialedWith.equals(profile) || upstream.isClosed()) {
+    } else if (!dialedWith.equals(profile) || backend.isClosed()) {
       connection.http().drain();
     }
     streamsPerConnection = room > 0 ? room : streamsPerConnection;
@@ -133,7 +140,7 @@ final class Pool {
 
   /** Fails those that the lost connection was for, or all if no other is on its way. */
   private void failWaiting(Throwable cause) {
-    int count = dials == 0 || upstream.isClosed() ? waiting.size() : streamsPerConnection;
+    int count = dials == 0 || backend.isClosed() ? waiting.size() : streamsPerConnection;
     for (; count > 0 && !waiting.isEmpty(); count--) {
       StreamRequest request = waiting.remove();
       if (request.isWaiting()) {

@@ -7,65 +7,66 @@ import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.util.AsciiString;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.Future;
-import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.URI;
 import java.net.UnknownHostException;
 import java.security.SecureRandom;
 import java.security.cert.CertificateException;
 import java.util.ArrayList;
 import java.util.HexFormat;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import usher.credentials.CertifiedKey;
 import usher.credentials.ClusterAccess;
 import usher.identity.HeaderText;
 import usher.identity.Presentation;
 import usher.identity.Reviewer;
+import usher.placement.Need;
 
-/** The API server as usher reaches it. It connects only when asked to. Safe on any thread. */
+/** The API servers as usher reaches them. It connects only when asked to. Safe on any thread. */
 public final class Upstream implements AutoCloseable {
   static final int MOST_CONNECTIONS = 20_000;
 
-  private static final int SWEEP_MILLIS = 250;
+  private static final long SWEEP_MILLIS = Balancer.STEP.toMillis();
 
+  /** The loop of usher's own calls, and of all checks on the servers' health. */
+  final EventLoop home;
+
+  final LongSupplier clock;
   private final EventLoops loops;
   private final ClusterAccess access;
   private final @Nullable Supplier<CertifiedKey> frontProxy;
-  private final LongSupplier clock;
-  private final Dialer dialer;
-  private final Health health;
+  private final Resolver resolver;
+  private final Balancer balancer;
   private final OwnClient client;
-  private final IdentityHashMap<EventExecutor, Pools> pools = new IdentityHashMap<>();
   private final List<Future<?>> sweepers = new ArrayList<>();
-  private final AtomicInteger connections = new AtomicInteger();
+
   private final CompletableFuture<Void> selfLoop = new CompletableFuture<>();
   private final AsciiString mark =
       AsciiString.of("1.1 usher-" + HexFormat.of().toHexDigits(new SecureRandom().nextLong()));
-  private final AsciiString scheme;
-  private final AsciiString authority;
-  private final String pathPrefix;
+  private final boolean hasPathPrefix;
   private volatile @Nullable InetSocketAddress ownListener;
-  private volatile boolean closed;
 
   /** The front-proxy certificate is null in impersonation mode. */
   public Upstream(
-      EventLoops loops, ClusterAccess access, @Nullable Supplier<CertifiedKey> frontProxy) {
-    this(loops, access, frontProxy, System::nanoTime, InetAddress::getAllByName);
+      EventLoops loops,
+      ClusterAccess access,
+      ServerList servers,
+      @Nullable Supplier<CertifiedKey> frontProxy) {
+    this(loops, access, servers, frontProxy, System::nanoTime, InetAddress::getAllByName);
   }
 
   /** The clock gives monotonic nanoseconds, for pings and idle connections. */
   public Upstream(
       EventLoops loops,
       ClusterAccess access,
+      ServerList servers,
       @Nullable Supplier<CertifiedKey> frontProxy,
       LongSupplier clock,
       Resolver resolver) {
@@ -73,21 +74,16 @@ public final class Upstream implements AutoCloseable {
     this.access = access;
     this.frontProxy = frontProxy;
     this.clock = clock;
-    URI server = access.endpoint().server();
-    scheme = AsciiString.of(server.getScheme()).toLowerCase();
-    authority = AsciiString.of(Dialer.authority(server));
-    pathPrefix = server.getRawPath().replaceFirst("/+$", "");
-    EventLoop home = loops.group().next();
-    Dialer newDialer = new Dialer(loops, access, resolver, this::checkForSelf);
-    dialer = newDialer;
-    health =
-        new Health(
-            home, clock, () -> newDialer.dial(home, profile(Lane.QUICK, Presentation.CALLER)));
-    client = new OwnClient(this, home);
+    this.resolver = resolver;
+    hasPathPrefix = !Backend.pathPrefix(access.endpoint().server()).isEmpty();
+    home = loops.group().next();
+    balancer = new Balancer(this);
+    balancer.configure(servers);
+    client = new OwnClient(this, null);
+    sweepers.add(
+        home.scheduleWithFixedDelay(balancer::step, 0, SWEEP_MILLIS, TimeUnit.MILLISECONDS));
     for (EventExecutor loop : loops.group()) {
-      Pools each = new Pools(this, (EventLoop) loop);
-      pools.put(loop, each);
-      Runnable sweep = () -> each.forEach(pool -> pool.sweep(clock.getAsLong()));
+      Runnable sweep = () -> sweep((EventLoop) loop);
       sweepers.add(
           loop.scheduleWithFixedDelay(sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS));
     }
@@ -113,8 +109,12 @@ public final class Upstream implements AutoCloseable {
     return frontProxy;
   }
 
-  public Pools pools(EventLoop loop) {
-    return Objects.requireNonNull(pools.get(loop));
+  public Balancer balancer() {
+    return balancer;
+  }
+
+  public Route route(Need need, VersionPin pin) {
+    return new Route(balancer, need, pin);
   }
 
   /** Completes if one of usher's own calls turns out to reach this very instance. */
@@ -123,12 +123,17 @@ public final class Upstream implements AutoCloseable {
   }
 
   public int connections() {
-    return connections.get();
+    return balancer.members().stream().mapToInt(member -> member.backend.connections()).sum();
   }
 
-  /** False while the circuit breaker is open. */
+  /** False while every server's circuit breaker is open. */
   public boolean available() {
-    return health.isAvailable();
+    for (Member member : balancer.members()) {
+      if (member.listed && member.backend.health.isAvailable()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Names this instance's listener, by which a loop shows even when TLS with it fails. */
@@ -150,15 +155,7 @@ public final class Upstream implements AutoCloseable {
   }
 
   public boolean hasPathPrefix() {
-    return !pathPrefix.isEmpty();
-  }
-
-  /** Points a request at the server and marks it. Once for each request. */
-  public void address(Http2Headers headers) {
-    headers.scheme(scheme).authority(authority).add(HttpHeaderNames.VIA, mark);
-    if (hasPathPrefix()) {
-      headers.path(pathPrefix + headers.path());
-    }
+    return hasPathPrefix;
   }
 
   /** Adds usher's present token where it belongs. For each attempt, since it may rotate. */
@@ -179,29 +176,28 @@ public final class Upstream implements AutoCloseable {
 
   @Override
   public void close() {
-    closed = true;
-    health.close();
-    dialer.close();
     sweepers.forEach(sweeper -> sweeper.cancel(false));
-    pools.forEach(
-        (loop, each) -> {
-          if (!loop.isShuttingDown()) {
-            loop.submit(() -> each.forEach(Pool::close)).awaitUninterruptibly(1000);
-          }
-        });
+    for (Member member : balancer.members()) {
+      member.backend.close();
+      for (EventExecutor loop : loops.group()) {
+        if (!loop.isShuttingDown()) {
+          Pools pools = member.backend.pools((EventLoop) loop);
+          loop.submit(() -> pools.forEach(Pool::close)).awaitUninterruptibly(1000);
+        }
+      }
+    }
   }
 
   @Override
   public String toString() {
-    return scheme + "://" + authority + pathPrefix;
+    return balancer.members().stream()
+        .filter(member -> member.listed)
+        .map(member -> member.site.name())
+        .collect(Collectors.joining(", "));
   }
 
-  boolean isClosed() {
-    return closed;
-  }
-
-  Health health() {
-    return health;
+  Dialer newDialer(Supplier<ClusterAccess.Endpoint> endpoint) {
+    return new Dialer(loops, endpoint, resolver, this::checkForSelf);
   }
 
   void foundSelf() {
@@ -224,29 +220,15 @@ public final class Upstream implements AutoCloseable {
         lane.transport());
   }
 
-  Future<ServerConnection> dial(EventLoop loop, TlsProfile profile) {
+  boolean hasRoomFor(Lane.Transport transport) {
     // Strangers and tunnels take a connection each, and must leave some for everyone else.
     int quarters =
-        switch (profile.transport()) {
+        switch (transport) {
           case HTTP1 -> 2;
           case TUNNEL -> 3;
           case HTTP2_IF_POSSIBLE -> 4;
         };
-    if (connections.get() >= MOST_CONNECTIONS / 4 * quarters) {
-      return loop.newFailedFuture(new IOException("too many connections are open"));
-    }
-    long startedAt = clock.getAsLong();
-    Future<ServerConnection> dial = dialer.dial(loop, profile);
-    return dial.addListener(
-        done -> {
-          if (dial.isSuccess()) {
-            connections.incrementAndGet();
-            dial.getNow().channel().closeFuture().addListener(x -> connections.decrementAndGet());
-            health.connected();
-          } else if (!closed) {
-            health.failed(startedAt, dial.cause());
-          }
-        });
+    return connections() < MOST_CONNECTIONS / 4 * quarters;
   }
 
   /** The innermost message, which is the one that names the cause. */
@@ -262,6 +244,16 @@ public final class Upstream implements AutoCloseable {
       }
     }
     return message;
+  }
+
+  private void sweep(EventLoop loop) {
+    for (Member member : balancer.members()) {
+      Pools pools = member.backend.pools(loop);
+      pools.forEach(pool -> pool.sweep(clock.getAsLong()));
+      if (!member.listed) {
+        pools.forEach(Pool::drain);
+      }
+    }
   }
 
   private void checkForSelf(Channel channel) {

@@ -30,6 +30,7 @@ import usher.testing.Kubectl;
 import usher.testing.SharedCluster;
 import usher.upstream.ApiClient;
 import usher.upstream.EventLoops;
+import usher.upstream.ServerList;
 import usher.upstream.Upstream;
 
 /**
@@ -195,7 +196,11 @@ class KubeconfigIT {
 
     Kubeconfig kubeconfig = new Kubeconfig(null, Map.of("KUBECONFIG", files));
     try (Upstream upstream =
-        new Upstream(loops, new KubeconfigAccess(kubeconfig, "", InstantSource.system()), null)) {
+        new Upstream(
+            loops,
+            new KubeconfigAccess(kubeconfig, "", InstantSource.system()),
+            ServerList.FROM_KUBECONFIG,
+            null)) {
       ApiClient.Response own =
           upstream
               .apiClient()

@@ -16,6 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import usher.credentials.PemFiles;
 import usher.files.BadInputException;
+import usher.upstream.ServerList;
 import usher.watch.WatchLimits;
 
 class SettingsReaderTest {
@@ -46,7 +47,9 @@ class SettingsReaderTest {
     assertThat(all.listen().proxyProtocolFrom()).hasSize(1);
     assertThat(all.stateDir()).isEqualTo(folder.resolve("state"));
     assertThat(all.upstream())
-        .isEqualTo(new UpstreamSettings(folder.resolve("admin.kubeconfig"), "production"));
+        .isEqualTo(
+            new UpstreamSettings(
+                folder.resolve("admin.kubeconfig"), "production", ServerList.FROM_KUBECONFIG));
     assertThat(all.frontProxy().key()).isEqualTo(folder.resolve("front-proxy.key"));
     assertThat(all.flowControl().policy()).containsExactly(folder.resolve("policy.yaml"));
   }
@@ -82,7 +85,8 @@ class SettingsReaderTest {
     Settings.Flags flags = new Settings.Flags(new Address("b", 2), null, Path.of("/k"), null);
     Settings settings = SettingsReader.read(file, flags, Map.of("XDG_STATE_HOME", "/xdg"));
     assertThat(settings.listen().address()).isEqualTo(new Address("b", 2));
-    assertThat(settings.upstream()).isEqualTo(new UpstreamSettings(Path.of("/k"), "c"));
+    assertThat(settings.upstream())
+        .isEqualTo(new UpstreamSettings(Path.of("/k"), "c", ServerList.FROM_KUBECONFIG));
     assertThat(settings.stateDir()).isEqualTo(Path.of("/xdg/usher"));
   }
 

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
+import usher.capacity.Capacities;
 import usher.capacity.Capacity;
 import usher.capacity.Share;
 import usher.capacity.ShareDemand;
@@ -35,7 +36,7 @@ public final class AdaptiveScheduler {
   private static final double VITAL_FLOOR_SEATS = Price.CORE_SEATS;
 
   private final Clock clock;
-  private final Capacity capacity;
+  private final Capacities capacity;
   private final QueueBounds bounds;
   private final UnreadResponses unread = new UnreadResponses();
   private final Map<String, AdaptiveLevel> levels = new TreeMap<>();
@@ -48,7 +49,7 @@ public final class AdaptiveScheduler {
   private boolean polling;
 
   public AdaptiveScheduler(
-      Clock clock, Capacity capacity, RandomGenerator random, List<PriorityLevel> levels) {
+      Clock clock, Capacities capacity, RandomGenerator random, List<PriorityLevel> levels) {
     this.clock = clock;
     this.capacity = capacity;
     this.bounds = new QueueBounds(random);

@@ -35,6 +35,7 @@ import usher.relay.RelayOptions;
 import usher.time.Clock;
 import usher.upstream.EventLoops;
 import usher.upstream.Resolver;
+import usher.upstream.ServerList;
 import usher.upstream.Upstream;
 
 /**
@@ -73,6 +74,7 @@ public final class Rig implements ClusterAccess, AutoCloseable {
   public List<IpNetwork> balancers = List.of();
   public Limits limits = Limits.DEFAULT;
   public Resolver resolver = InetAddress::getAllByName;
+  public ServerList servers = ServerList.FROM_KUBECONFIG;
   public int threads = 2;
 
   public ScriptedServer server;
@@ -109,6 +111,7 @@ public final class Rig implements ClusterAccess, AutoCloseable {
         new Upstream(
             loops,
             this,
+            servers,
             frontProxy == null ? null : () -> frontProxy,
             () -> System.nanoTime() + skippedUpstream.get(),
             resolver);

@@ -1,0 +1,51 @@
+package usher.upstream;
+
+import usher.placement.Site;
+
+/** One server's standing with the balancer, whose lock guards all that is not volatile. */
+final class Member {
+  final Backend backend;
+  final ApiClient client;
+  final Readiness readiness;
+  final Site site;
+  final Warmth warmth = new Warmth();
+  String zone = "";
+  double weight;
+  boolean wasUp;
+  long returnedAt;
+
+  /** False once it has been taken off the list, and is being drained. */
+  volatile boolean listed = true;
+
+  /** Whether its flow control has answered 429 since the last step. */
+  volatile boolean refused;
+
+  Member(Backend backend, boolean presumedReady) {
+    this.backend = backend;
+    this.client = new OwnClient(backend.upstream, this);
+    this.readiness = new Readiness(client, backend.upstream.clock, presumedReady);
+    this.site = new Site(backend.toString());
+    this.wasUp = presumedReady;
+    this.returnedAt = backend.upstream.clock.getAsLong();
+  }
+
+  boolean isUp() {
+    return listed && backend.health.isAvailable() && readiness.isReady();
+  }
+
+  ServerStatus status(boolean checked) {
+    return new ServerStatus(
+        site.name(), zone, state(checked), site.version(), weight, site.watches(), site.requests());
+  }
+
+  String state(boolean checked) {
+    if (!listed) {
+      return ServerStatus.DRAINING;
+    } else if (!backend.health.isAvailable()) {
+      return "unreachable";
+    } else if (checked && !readiness.isReady()) {
+      return "unready";
+    }
+    return checked && warmth.level() < 1 ? "warming" : "ready";
+  }
+}

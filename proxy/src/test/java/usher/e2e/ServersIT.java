@@ -1,0 +1,160 @@
+package usher.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+import usher.lab.Api;
+import usher.lab.ApiServer;
+import usher.lab.ControlPlane;
+import usher.lab.Pki;
+import usher.lab.UsherProcess;
+import usher.relay.rig.Rig;
+import usher.testing.SharedCluster;
+
+/** Three real API servers in two zones, on one etcd. */
+class ServersIT {
+  private static final String MAPS = "/api/v1/namespaces/default/configmaps";
+  private static final int WATCHES = 300;
+  private static final int MAX_SKEW = 10;
+
+  private final AtomicInteger changes = new AtomicInteger();
+  private ControlPlane plane;
+  private UsherProcess usher;
+
+  @Test
+  void watchesStaySpreadThroughADeathAReturnAndADrain() throws IOException {
+    try (ControlPlane started = ControlPlane.with(SharedCluster.programs()).start()) {
+      plane = started;
+      List.of(plane.addServer().launch(), plane.addServer().launch())
+          .forEach(ApiServer::awaitReady);
+      plane.admin().create(MAPS, "metadata: {name: busy}");
+      try (UsherProcess running = new UsherProcess(plane, Jar.command(), settings());
+          Informers informers =
+              new Informers(
+                  plane.pki().tokenKubeconfig(running.url(), "alice"), "default", WATCHES)) {
+        usher = running;
+        soon().untilAsserted(() -> assertSpread(plane.servers()));
+
+        killUnderLoad(plane.servers().get(1));
+        soon().untilAsserted(() -> assertSpread(plane.servers().get(0), plane.servers().get(2)));
+
+        plane.servers().get(1).start();
+        soon().untilAsserted(() -> assertSpread(plane.servers()));
+
+        spreadByZoneAndDrain();
+
+        plane.admin().create(MAPS, "metadata: {name: last}");
+        soon().until(() -> informers.allHave("last"));
+        assertThat(lists()).as("lists by informers").isEqualTo(WATCHES);
+      }
+    }
+  }
+
+  private void killUnderLoad(ApiServer victim) {
+    try (Readers readers = new Readers(plane.pki().api(usher.url(), "bob"), MAPS + "/busy", 8)) {
+      readers.awaitMore(300);
+      victim.kill();
+      readers.awaitMore(600);
+      // The server sends a small response's headers and body apart, and may die in between.
+      assertThat(readers.failures).allMatch(failure -> failure.contains("content-length"));
+    }
+  }
+
+  /** Zone b has only the third server, so when it returns it is to get half. */
+  private void spreadByZoneAndDrain() throws IOException {
+    String all = Files.readString(usher.config()).replace("by: server", "by: zone");
+    String third = "{url: \"" + plane.servers().get(2).url() + "\", zone: b}";
+    Files.writeString(usher.config(), all.replace(third, ""));
+    soon().untilAsserted(() -> assertSpread(plane.servers().get(0), plane.servers().get(1)));
+    soon().until(() -> usher.admin().get("/v1/status").path("servers").size() == 2);
+
+    Files.writeString(usher.config(), all);
+    soon()
+        .untilAsserted(
+            () -> {
+              change();
+              Map<String, Integer> byZone = new HashMap<>();
+              for (JsonNode server : usher.admin().get("/v1/status").path("servers")) {
+                byZone.merge(
+                    server.path("zone").asString(), server.path("watches").asInt(), Integer::sum);
+              }
+              assertThat(byZone).containsOnlyKeys("a", "b");
+              assertEven(List.copyOf(byZone.values()));
+            });
+  }
+
+  private void assertSpread(ApiServer... servers) {
+    assertSpread(List.of(servers));
+  }
+
+  /** By the servers' own count. */
+  private void assertSpread(List<ApiServer> servers) {
+    change();
+    assertEven(servers.stream().map(server -> watchesAt(server.admin())).toList());
+  }
+
+  private static void assertEven(List<Integer> counts) {
+    assertThat(counts.stream().mapToInt(count -> count).sum()).isBetween(WATCHES, WATCHES + 9);
+    assertThat(Collections.max(counts) - Collections.min(counts))
+        .as("the skew of %s", counts)
+        .isLessThanOrEqualTo(MAX_SKEW);
+  }
+
+  /** Only a watch that has had an event is moved. */
+  private void change() {
+    plane.admin().patch(MAPS + "/busy", "{\"data\":{\"n\":\"" + changes.incrementAndGet() + "\"}}");
+  }
+
+  /** The server watches three sets of ConfigMaps itself. */
+  private static int watchesAt(Api server) {
+    return server
+        .text("/metrics")
+        .lines()
+        .filter(line -> line.startsWith("apiserver_longrunning_requests{"))
+        .filter(
+            line ->
+                line.contains("resource=\"configmaps\"") && line.contains("scope=\"namespace\""))
+        .mapToInt(line -> Integer.parseInt(line.substring(line.lastIndexOf(' ') + 1)))
+        .sum();
+  }
+
+  private long lists() throws IOException {
+    return Files.readAllLines(plane.workspace().file("access.log")).stream()
+        .filter(line -> line.contains("\"alice\"") && line.contains("\"list\""))
+        .count();
+  }
+
+  private String settings() {
+    List<ApiServer> servers = plane.servers();
+    return """
+        accessLog: access.log
+        upstream:
+          kubeconfig: %s
+          spread: {by: server, maxSkew: %d}
+          servers: [{url: "%s", zone: a}, {url: "%s", zone: a}, {url: "%s", zone: b}]
+        """
+        .formatted(
+            plane.kubeconfig(Pki.ADMIN),
+            MAX_SKEW,
+            servers.get(0).url(),
+            servers.get(1).url(),
+            servers.get(2).url());
+  }
+
+  private static ConditionFactory soon() {
+    return Rig.eventually()
+        .pollInSameThread()
+        .pollInterval(Duration.ofSeconds(1))
+        .atMost(Duration.ofMinutes(2));
+  }
+}
