@@ -9,19 +9,37 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLEncoder;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLException;
 import usher.files.BadInputException;
 import usher.files.Documents;
 
 /** A command's calls to a running usher. It uses the JDK's older client, which starts sooner. */
 public final class AdminClient {
+  private static final int CONNECT_MILLIS = 3000;
   private static final int TIMEOUT_MILLIS = 10_000;
 
   private final URI admin;
   private final String token;
+  private final AdminTrust trust;
 
-  public AdminClient(URI admin, String token) {
+  /** usher answered that there is no such thing. */
+  public static final class NotFound extends IOException {
+    private static final long serialVersionUID = 1;
+
+    NotFound(String message) {
+      super(message);
+    }
+  }
+
+  public AdminClient(URI admin, String token, AdminTrust trust) {
+    this.trust = trust;
     this.admin = admin;
     this.token = token;
+  }
+
+  public String address() {
+    return admin.getAuthority();
   }
 
   /** The token is in the fragment, which a browser sends to no server. */
@@ -38,7 +56,10 @@ public final class AdminClient {
   public String send(String method, String target, String json) throws IOException {
     HttpURLConnection call =
         (HttpURLConnection) admin.resolve(target).toURL().openConnection(Proxy.NO_PROXY);
-    call.setConnectTimeout(TIMEOUT_MILLIS);
+    if (call instanceof HttpsURLConnection secure) {
+      trust.applyTo(secure);
+    }
+    call.setConnectTimeout(CONNECT_MILLIS);
     call.setReadTimeout(TIMEOUT_MILLIS);
     call.setInstanceFollowRedirects(false);
     call.setRequestProperty("Authorization", "Bearer " + token);
@@ -57,6 +78,9 @@ public final class AdminClient {
       try (InputStream in = status < 400 ? call.getInputStream() : call.getErrorStream()) {
         body = in == null ? "" : new String(in.readAllBytes(), UTF_8);
       }
+    } catch (SSLException e) {
+      throw new IOException(
+          "TLS with " + admin + " failed (" + e.getMessage() + "); see --admin-ca", e);
     } catch (IOException e) {
       throw new IOException("no usher answers at " + admin + ": " + e.getMessage(), e);
     } finally {
@@ -65,9 +89,11 @@ public final class AdminClient {
     return switch (status) {
       case 200 -> body;
       case 400, 422 -> throw new BadInputException(message(status, body));
+      case 404 -> throw new NotFound(message(status, body));
       case 401 ->
           throw new IOException(
-              admin + " refused the admin token; pass the --config that it was started with");
+              admin
+                  + " refused the admin token; pass the --config that it was started with, or --token-file");
       default -> throw new IOException(message(status, body));
     };
   }

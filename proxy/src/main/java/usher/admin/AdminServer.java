@@ -19,10 +19,9 @@ import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Plain HTTP/1.1 on one thread of its own, so that a storm and a scrape never wait for each other.
- */
+/** HTTP/1.1 on one thread of its own, so that a storm and a scrape never wait for each other. */
 public final class AdminServer implements AutoCloseable {
   static final int MAX_CONNECTIONS = 128;
   private static final int MAX_PART_BYTES = 64 << 10;
@@ -37,7 +36,8 @@ public final class AdminServer implements AutoCloseable {
 
   private final InetSocketAddress address;
 
-  public AdminServer(InetSocketAddress wanted, Routes routes) throws IOException {
+  public AdminServer(InetSocketAddress wanted, @Nullable AdminTls tls, Routes routes)
+      throws IOException {
     ChannelFuture bound =
         new ServerBootstrap()
             .group(loop)
@@ -46,6 +46,9 @@ public final class AdminServer implements AutoCloseable {
                 new ChannelInitializer<>() {
                   @Override
                   protected void initChannel(Channel channel) {
+                    if (tls != null) {
+                      channel.pipeline().addLast(tls.newHandler(channel.alloc()));
+                    }
                     accept(channel, routes);
                   }
                 })

@@ -46,6 +46,7 @@ public final class Overrides {
   /** Puts the stored rules and the files' in force, but logs and stores nothing yet. */
   public Overrides(
       Settings.Overrides settings,
+      boolean sharing,
       List<FileRule> fileRules,
       OverrideStore store,
       StateDir state,
@@ -58,7 +59,7 @@ public final class Overrides {
     this.time = time;
     this.stored = store.load();
     this.levels = flowControl.policy().levels();
-    this.book = new Rulebook(settings.selectorKeys(), levels, stored);
+    this.book = new Rulebook(settings.selectorKeys(), levels, stored, sharing);
     setFileRules(fileRules);
   }
 
@@ -77,6 +78,21 @@ public final class Overrides {
 
   public synchronized void setFileRules(List<FileRule> rules) {
     book.setFileRules(rules, time.instant());
+    enact();
+  }
+
+  /** The cluster's rules: those that a command added, and those applied there. */
+  public synchronized void setClusterRules(List<Rule> byCommand, List<Rule> applied) {
+    book.setClusterRules(byCommand, applied);
+    enact();
+  }
+
+  public synchronized List<Rule> unwritten() {
+    return book.unwritten();
+  }
+
+  public synchronized void removalWritten(Rule removal) {
+    book.removalWritten(removal);
     enact();
   }
 
@@ -100,9 +116,11 @@ public final class Overrides {
     return new Added(plan, warnings);
   }
 
-  /** The warnings, or nothing if no rule from the admin port has that name. */
+  /** The warnings, or nothing if no rule from the admin port or the cluster has that name. */
   synchronized Optional<List<String>> remove(String name) {
-    return book.remove(name) ? Optional.of(enact().stream().toList()) : Optional.empty();
+    return book.remove(name, time.instant())
+        ? Optional.of(enact().stream().toList())
+        : Optional.empty();
   }
 
   /** Returns a warning if the change could not be stored. */
@@ -116,7 +134,7 @@ public final class Overrides {
       return Optional.empty();
     }
     logChanges();
-    List<Rule> rules = standings.stream().map(Standing::rule).toList();
+    List<Rule> rules = book.toStore();
     try {
       if (!rules.equals(stored)) {
         store.save(state, stored, rules);
@@ -133,7 +151,8 @@ public final class Overrides {
     Set<String> present = new HashSet<>();
     standings.forEach(standing -> present.add(label(standing.rule())));
     for (Standing before : logged) {
-      if (!present.contains(label(before.rule()))) {
+      if (!present.contains(label(before.rule()))
+          && !(before.hasExpired() && before.rule().isFromCluster())) {
         boolean ranOut = !before.rule().isFromFile() && before.rule().hasExpired(time.instant());
         log.info("Override {} {}", label(before.rule()), ranOut ? "has expired" : "was removed");
       }

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import usher.admission.FlowControl;
 import usher.metrics.Metrics;
 import usher.watch.WatchKey;
@@ -19,13 +20,14 @@ public final class Routes {
 
   record WatchCount(String apiGroup, String resource, String namespace, String name, int count) {}
 
-  private final byte[] token;
+  private final Supplier<String> token;
 
   /** By path, then method. Complete before the port opens. */
   private final Map<String, Map<String, Function<Call, Answer>>> byPath = new TreeMap<>();
 
-  public Routes(String token, BooleanSupplier ready, Metrics metrics, FlowControl flowControl) {
-    this.token = token.getBytes(UTF_8);
+  public Routes(
+      Supplier<String> token, BooleanSupplier ready, Metrics metrics, FlowControl flowControl) {
+    this.token = token;
     add("GET", "/healthz", call -> Answer.text(200, "ok"));
     add(
         "GET",
@@ -61,7 +63,8 @@ public final class Routes {
     }
     if (path.startsWith("/v1/") && !isAdmin(authorization)) {
       return Answer.error(
-              401, "send \"Authorization: Bearer\" with the content of admin-token in stateDir")
+              401,
+              "send \"Authorization: Bearer\" with the content of admin.tokenFile, or of admin-token in stateDir")
           .withHeader("www-authenticate", "Bearer");
     }
     int slash = path.startsWith("/v1/") ? path.indexOf('/', "/v1/".length()) : -1;
@@ -86,7 +89,8 @@ public final class Routes {
   private boolean isAdmin(String authorization) {
     return authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())
         && MessageDigest.isEqual(
-            authorization.substring(BEARER.length()).strip().getBytes(UTF_8), token);
+            authorization.substring(BEARER.length()).strip().getBytes(UTF_8),
+            token.get().getBytes(UTF_8));
   }
 
   private static Answer watches(FlowControl flowControl) {

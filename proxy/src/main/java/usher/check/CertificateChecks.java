@@ -4,9 +4,13 @@ import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import usher.cluster.ClusterTrust;
+import usher.cluster.ServingNames;
+import usher.credentials.Certificates;
 import usher.credentials.CertifiedKey;
+import usher.credentials.ClusterAccess;
 import usher.identity.CertificateChains;
 import usher.identity.CertificateSubject;
 import usher.identity.ClusterAuthentication;
@@ -43,6 +47,44 @@ final class CertificateChecks {
           "Replace its files before then; usher takes up the new ones live.");
     }
     return true;
+  }
+
+  /** Only warnings, since an usher that no Pod uses needs none of this. */
+  void checkForPods(
+      CertifiedKey serving,
+      ClusterAccess cluster,
+      List<String> serviceAddresses,
+      String namespace) {
+    List<X509Certificate> authorities = cluster.credentials().serverAuthorities();
+    if (!authorities.isEmpty()
+        && serving.chain().stream()
+            .noneMatch(link -> Certificates.isVouchedFor(link, authorities))) {
+      findings.warning(
+          "listen.tls",
+          "the cluster's CA has not signed the certificate, so Pods will not trust it",
+          "'usher certificate' makes one.");
+    }
+    checkNames(
+        serving,
+        "the kubernetes Service",
+        Stream.concat(ServingNames.OF_KUBERNETES.stream(), serviceAddresses.stream()).toList());
+    checkNames(serving, "usher's Service", ServingNames.ofUsher(namespace));
+  }
+
+  private void checkNames(CertifiedKey serving, String way, List<String> names) {
+    List<String> missing =
+        names.stream().filter(name -> !Certificates.covers(serving.leaf(), name)).toList();
+    if (missing.isEmpty()) {
+      findings.ok("listen.tls", "it has the names of " + way);
+    } else {
+      findings.warning(
+          "listen.tls",
+          "Pods that come through "
+              + way
+              + " need names that it lacks: "
+              + String.join(", ", missing),
+          "If any do, 'usher certificate' makes one that has them.");
+    }
   }
 
   void warnOfImpersonation() {

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import usher.cluster.ServingNames;
+import usher.config.AdminToken;
 import usher.config.OverrideDocuments;
 import usher.config.OverrideStore;
 import usher.config.PolicyObjects;
@@ -50,6 +52,14 @@ public final class Checkup {
     if (serving != null) {
       certificates.checkDates("listen.tls", serving.leaf());
     }
+    CertifiedKey admin = key("admin.tls", settings.admin().tls());
+    if (admin != null) {
+      certificates.checkDates("admin.tls", admin.leaf());
+    }
+    Path tokenFile = settings.admin().tokenFile();
+    if (tokenFile != null) {
+      load("admin.tokenFile", files -> AdminToken.read(tokenFile, files));
+    }
     CertifiedKey frontProxy = key("identity.frontProxy", settings.frontProxy());
     Path caFile = settings.listen().clientCa();
     List<X509Certificate> clientCa =
@@ -73,10 +83,19 @@ public final class Checkup {
     if (access != null) {
       try (ServerChecks server =
           new ServerChecks(access, settings.upstream().servers(), findings)) {
+        List<String> addresses = List.of();
         if (server.checkConnections()) {
           server.checkPermissions(Permission.neededFor(settings));
           trust = server.readTrust();
           policy = policyFiles.isEmpty() ? server.readPolicy() : policy;
+          addresses = server.serviceAddresses(environment);
+        }
+        if (serving != null) {
+          String namespace =
+              settings.replicas().isEnabled()
+                  ? settings.replicas().namespace()
+                  : ServingNames.USUAL_NAMESPACE;
+          certificates.checkForPods(serving, access, addresses, namespace);
         }
       }
     }
@@ -146,7 +165,8 @@ public final class Checkup {
         new Rulebook(
             settings.overrides().selectorKeys(),
             policy == null ? presumedLevels(given, earlier) : policy.policy().levels(),
-            earlier);
+            earlier,
+            settings.replicas().isEnabled());
     book.setFileRules(given, now);
     book.judge(now);
     book.standings().stream().filter(standing -> !standing.isInForce()).forEach(this::report);

@@ -3,6 +3,7 @@ package usher.check;
 import java.util.ArrayList;
 import java.util.List;
 import usher.config.Settings;
+import usher.override.Rule;
 import usher.request.User;
 
 /**
@@ -73,6 +74,32 @@ record Permission(
               true,
               "kubectl --as fails for callers with a certificate"));
     }
+    if (settings.replicas().isEnabled()) {
+      needed.addAll(toReplicate(settings.replicas().namespace()));
+    }
+    return needed;
+  }
+
+  private static List<Permission> toReplicate(String namespace) {
+    List<Permission> needed = new ArrayList<>();
+    for (String verb : List.of("list", "create", "patch", "delete")) {
+      needed.add(
+          new Permission(
+              verb,
+              "coordination.k8s.io",
+              "leases",
+              "",
+              namespace,
+              "",
+              true,
+              "replicas cannot share the server"));
+    }
+    String without = "replicas cannot share Overrides";
+    for (String verb : List.of("get", "list", "watch", "create", "update", "delete")) {
+      needed.add(new Permission(verb, Rule.API_GROUP, "overrides", "", "", "", true, without));
+    }
+    needed.add(
+        new Permission("update", Rule.API_GROUP, "overrides", "status", "", "", true, without));
     return needed;
   }
 

@@ -7,10 +7,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
+import usher.cluster.Calls;
 import usher.cluster.ClusterPolicy;
 import usher.cluster.ClusterTrust;
+import usher.cluster.ServingNames;
 import usher.config.PolicyObjects;
 import usher.credentials.KubeconfigAccess;
 import usher.files.Documents;
@@ -96,6 +99,15 @@ final class ServerChecks implements AutoCloseable {
     }
     if (all) {
       findings.ok("permissions", "usher has all " + needed.size() + " that it needs");
+    }
+  }
+
+  /** usher's own rights do not reach the Service, but in a Pod the environment has its address. */
+  List<String> serviceAddresses(Map<String, String> environment) {
+    try {
+      return ServingNames.serviceAddresses(new Calls(upstream.apiClient(), TIMEOUT));
+    } catch (IOException e) {
+      return Stream.ofNullable(environment.get("KUBERNETES_SERVICE_HOST")).toList();
     }
   }
 

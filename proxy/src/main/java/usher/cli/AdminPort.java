@@ -2,33 +2,38 @@ package usher.cli;
 
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import usher.admin.AdminServer;
+import usher.admin.AdminTls;
 import usher.admin.Routes;
 import usher.admission.FlowControl;
 import usher.config.Address;
 import usher.config.RunningUsher;
 import usher.config.Settings;
-import usher.config.StateDir;
+import usher.credentials.CertifiedKey;
 import usher.metrics.Metrics;
 
 /** The admin port, wired to its token and its address. */
 final class AdminPort implements AutoCloseable {
   private final Settings settings;
   private final Routes routes;
+  private final @Nullable AdminTls tls;
   private @Nullable AdminServer server;
   private Address address;
 
   AdminPort(
       Settings settings,
-      StateDir state,
+      Inputs inputs,
       BooleanSupplier ready,
       Metrics metrics,
       FlowControl flowControl)
       throws IOException {
     this.settings = settings;
     this.address = settings.admin().address();
-    this.routes = new Routes(state.adminToken(), ready, metrics, flowControl);
+    Supplier<CertifiedKey> certificate = inputs.adminCertificate();
+    this.tls = certificate == null ? null : new AdminTls(certificate);
+    this.routes = new Routes(inputs.adminToken(), ready, metrics, flowControl);
   }
 
   /** To be added to before {@link #listen}. */
@@ -37,18 +42,18 @@ final class AdminPort implements AutoCloseable {
   }
 
   void listen() throws IOException {
-    server = Binder.bind("admin.address", address, at -> new AdminServer(at, routes));
+    server = Binder.bind("admin.address", address, at -> new AdminServer(at, tls, routes));
     address = address.withPort(server.address().getPort());
   }
 
   String url() {
-    return "http://" + address;
+    return (tls == null ? "http://" : "https://") + address;
   }
 
   /** What commands need to find this usher. */
   RunningUsher describe(Address listen, String upstream) {
-    var tls = settings.listen().tls();
-    return new RunningUsher(listen, address, upstream, tls == null ? null : tls.certificate());
+    var own = settings.listen().tls();
+    return new RunningUsher(listen, address, upstream, own == null ? null : own.certificate());
   }
 
   @Override

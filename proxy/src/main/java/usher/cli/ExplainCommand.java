@@ -52,7 +52,7 @@ final class ExplainCommand extends Subcommand {
     route.append("&target=").append(encode(target)).append("&user=").append(encode(user));
     route.append("&userAgent=").append(encode(userAgent));
     groups.forEach(group -> route.append("&group=").append(encode(group)));
-    String json = admin.client(environment()).get(route.toString());
+    String json = admin.ports(environment()).only().get(route.toString());
     print(output.isJson() ? json : table(Documents.parseJson("usher's answer", json)));
   }
 

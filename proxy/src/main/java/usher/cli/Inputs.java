@@ -12,6 +12,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import usher.config.AdminToken;
 import usher.config.OwnCertificate;
 import usher.config.PolicyObjects;
 import usher.config.Settings;
@@ -38,6 +39,8 @@ final class Inputs implements AutoCloseable {
   private final Reloading<List<X509Certificate>> clientCa;
   private final @Nullable Supplier<CertifiedKey> frontProxy;
   private final Supplier<CertifiedKey> certificate;
+  private final @Nullable Supplier<CertifiedKey> adminCertificate;
+  private final Supplier<String> adminToken;
   private final Reloading<ServerList> servers;
   private final KubeconfigAccess access;
   private final StateDir state;
@@ -58,6 +61,8 @@ final class Inputs implements AutoCloseable {
     PemFiles tls = settings.listen().tls();
     Supplier<CertifiedKey> configured = tls == null ? null : load("listen.tls", tls::load);
 
+    PemFiles adminTls = settings.admin().tls();
+    adminCertificate = adminTls == null ? null : load("admin.tls", adminTls::load);
     Path file = settings.file();
     servers =
         load(
@@ -74,6 +79,13 @@ final class Inputs implements AutoCloseable {
         new KubeconfigAccess(kubeconfig, settings.upstream().context(), InstantSource.system());
 
     state = StateDir.open(settings.stateDir());
+    Path tokenFile = settings.admin().tokenFile();
+    if (tokenFile == null) {
+      String token = state.adminToken();
+      adminToken = () -> token;
+    } else {
+      adminToken = load("admin.tokenFile", files -> AdminToken.read(tokenFile, files));
+    }
     if (configured == null) {
       CertifiedKey own = OwnCertificate.obtain(state, settings.listen().address());
       certificate = () -> own;
@@ -105,6 +117,14 @@ final class Inputs implements AutoCloseable {
 
   Supplier<CertifiedKey> certificate() {
     return certificate;
+  }
+
+  @Nullable Supplier<CertifiedKey> adminCertificate() {
+    return adminCertificate;
+  }
+
+  Supplier<String> adminToken() {
+    return adminToken;
   }
 
   Reloading<ServerList> servers() {

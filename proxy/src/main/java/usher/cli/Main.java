@@ -40,8 +40,10 @@ import usher.files.BadInputException;
       OverrideCommand.class,
       ModeCommand.class,
       CheckCommand.class,
+      CertificateCommand.class,
       DemoCommand.class,
-      LoadtestCommand.class
+      LoadtestCommand.class,
+      CompletionCommand.class
     })
 public final class Main {
   private final Map<String, String> environment;

@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-import usher.admin.AdminClient;
 import usher.files.Documents;
 
 @Command(
@@ -37,12 +36,21 @@ final class ModeCommand extends Subcommand {
   private @Nullable Mode mode;
 
   @Override
-  void run() throws IOException {
-    AdminClient client = admin.client(environment());
-    String json =
-        mode == null
-            ? client.get("/v1/mode")
-            : client.send("PUT", "/v1/mode", "{\"mode\": \"" + mode + "\"}");
-    print(Logging.printable(Documents.parseJson("usher's answer", json).get("mode").text()) + "\n");
+  void run() throws IOException, InterruptedException {
+    Mode wanted = mode;
+    AdminPorts.Answers<String> answers =
+        admin
+            .ports(environment())
+            .ask(
+                port ->
+                    wanted == null
+                        ? port.get("/v1/mode")
+                        : port.send("PUT", "/v1/mode", "{\"mode\": \"" + wanted + "\"}"));
+    print(AdminPorts.text(answers, ModeCommand::modeIn));
+    answers.requireAll();
+  }
+
+  private static String modeIn(String json) throws IOException {
+    return Logging.printable(Documents.parseJson("usher's answer", json).get("mode").text()) + "\n";
   }
 }

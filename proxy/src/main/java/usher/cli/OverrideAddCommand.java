@@ -89,16 +89,20 @@ final class OverrideAddCommand extends Subcommand {
   @Mixin private OutputOption output = new OutputOption();
 
   @Override
-  void run() throws IOException {
+  void run() throws IOException, InterruptedException {
     String target =
         OverrideCommand.route(name) + "?priority=auto&replace=" + replace + "&dryRun=" + dryRun;
     String body = JsonMapper.shared().writeValueAsString(Map.of("spec", spec()));
-    String json = admin.client(environment()).send("PUT", target, body);
+    AdminPorts.Answers<String> answers =
+        admin.ports(environment()).ask(port -> port.send("PUT", target, body));
+    print(output.isJson() ? AdminPorts.json(answers) : AdminPorts.text(answers, this::describe));
+    OverrideCommand.warningsIn(answers).forEach(this::warn);
+    answers.requireAll();
+  }
+
+  private String describe(String json) throws IOException {
     Node answer = Documents.parseJson("usher's answer", json);
-    print(output.isJson() ? json : summary(answer) + (dryRun ? flows(answer) : ""));
-    for (String warning : answer.get("warnings").texts()) {
-      warn("warning: " + warning);
-    }
+    return summary(answer) + (dryRun ? flows(answer) : "");
   }
 
   /** The running usher is the one judge of what is valid. */

@@ -6,10 +6,13 @@ import java.io.IOException;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
+import usher.admin.AdminClient;
 import usher.config.OverrideDocuments;
 import usher.files.Documents;
 import usher.files.Node;
@@ -59,13 +62,21 @@ final class OverrideCommand {
     @Mixin private OutputOption output = new OutputOption();
 
     @Override
-    void run() throws IOException {
-      String json = admin.client(environment()).get("/v1/overrides");
-      List<Node> items = Documents.parseJson("usher's answer", json).get("items").items();
-      print(output.isJson() ? json : items.isEmpty() ? "No overrides.\n" : table(items));
+    void run() throws IOException, InterruptedException {
+      AdminPorts.Answers<String> answers =
+          admin.ports(environment()).ask(port -> port.get("/v1/overrides"));
+      print(
+          output.isJson()
+              ? AdminPorts.json(answers)
+              : AdminPorts.text(answers, ListCommand::table));
+      answers.requireAll();
     }
 
-    private static String table(List<Node> items) throws IOException {
+    private static String table(String json) throws IOException {
+      List<Node> items = Documents.parseJson("usher's answer", json).get("items").items();
+      if (items.isEmpty()) {
+        return "No overrides.\n";
+      }
       Columns table =
           new Columns("NAME", "FOR", "DOES", "EXPIRES", "REFUSED", "VALID", "HASH", "SOURCE");
       StringBuilder notes = new StringBuilder();
@@ -103,12 +114,26 @@ final class OverrideCommand {
     private String name = "";
 
     @Override
-    void run() throws IOException {
-      String json = admin.client(environment()).send("DELETE", route(name), "");
-      for (String warning : Documents.parseJson("usher's answer", json).get("warnings").texts()) {
-        warn("warning: " + warning);
+    void run() throws IOException, InterruptedException {
+      AdminPorts.Answers<String> answers =
+          admin.ports(environment()).ask(port -> port.send("DELETE", route(name), ""));
+      if (!answers.given().isEmpty()) {
+        // One replica's removal can reach another through the cluster before this command does.
+        answers.failures().values().removeIf(AdminClient.NotFound.class::isInstance);
       }
-      print("Removed " + name + ".\n");
+      warningsIn(answers).forEach(this::warn);
+      print(AdminPorts.text(answers, json -> "Removed " + name + ".\n"));
+      answers.requireAll();
     }
+  }
+
+  static Set<String> warningsIn(AdminPorts.Answers<String> answers) throws IOException {
+    Set<String> warnings = new LinkedHashSet<>();
+    for (String json : answers.given().values()) {
+      for (String warning : Documents.parseJson("usher's answer", json).get("warnings").texts()) {
+        warnings.add("warning: " + warning);
+      }
+    }
+    return warnings;
   }
 }

@@ -1,27 +1,65 @@
 package usher.cli;
 
+import java.util.function.ToDoubleFunction;
 import usher.admission.FlowControl;
-import usher.config.Settings;
+import usher.config.ReplicaSettings;
+import usher.files.Poller;
 import usher.metrics.Metrics;
-import usher.time.Clock;
+import usher.replicas.Membership;
 import usher.upstream.ApiClient;
 
 /** This replica's dealings with the others, wired to admission and the metrics. */
 final class Replication implements AutoCloseable {
-  Replication(
-      Settings settings, FlowControl flowControl, ApiClient api, Clock clock, Metrics metrics) {}
+  private final boolean enabled;
+  private final Membership membership;
+  private final Poller poller = new Poller("usher-replicas", Membership.RENEWAL);
+  private boolean joined;
 
-  /** Called once usher listens, before it is ready. */
-  void follow() {}
-
-  /** Whether this replica does the work that only one should. */
-  boolean isLeader() {
-    return true;
+  Replication(ReplicaSettings settings, String host, FlowControl flowControl, ApiClient api) {
+    enabled = settings.isEnabled();
+    membership = new Membership(settings.namespace(), host, api, flowControl);
   }
 
-  /** Called when shutdown begins. The client still works until after {@link #close}. */
-  void leave() {}
+  void addTo(Metrics metrics) {
+    gauge(metrics, "usher_replicas", "Replicas, this one included.", s -> s.replicas());
+    gauge(
+        metrics,
+        "usher_replica_cheap_share",
+        "This replica's part of the seats for cheap requests.",
+        s -> s.share().cheap());
+    gauge(
+        metrics,
+        "usher_replica_costly_share",
+        "This replica's part of the seats for costly requests.",
+        s -> s.share().costly());
+    gauge(
+        metrics,
+        "usher_replica_lease_failing",
+        "1 while this replica cannot renew its Lease, else 0.",
+        s -> enabled && !s.current() ? 1 : 0);
+  }
+
+  void follow() {
+    joined = enabled;
+    if (joined) {
+      poller.repeatFromNow(membership::renew);
+    }
+  }
+
+  boolean isLeader() {
+    return membership.standing().leads();
+  }
 
   @Override
-  public void close() {}
+  public void close() {
+    poller.close();
+    if (joined) {
+      membership.leave();
+    }
+  }
+
+  private void gauge(
+      Metrics metrics, String name, String help, ToDoubleFunction<Membership.Standing> value) {
+    metrics.gauge(name, help, () -> value.applyAsDouble(membership.standing()));
+  }
 }

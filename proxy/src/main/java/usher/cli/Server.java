@@ -19,6 +19,7 @@ import usher.admin.Routes;
 import usher.admin.StatusRoutes;
 import usher.admission.FlowControl;
 import usher.capacity.Capacities;
+import usher.cluster.ClusterOverrides;
 import usher.cluster.ClusterPolicy;
 import usher.cluster.ClusterTrust;
 import usher.cluster.Fact;
@@ -35,6 +36,7 @@ import usher.relay.Limits;
 import usher.relay.Observers;
 import usher.relay.Relay;
 import usher.relay.RelayOptions;
+import usher.replicas.OverrideSync;
 import usher.time.SystemClock;
 import usher.upstream.ApiClient;
 import usher.upstream.EventLoops;
@@ -115,7 +117,7 @@ final class Server implements AutoCloseable {
     }
 
     Settings.Listen listen = settings.listen();
-    admin = own(new AdminPort(settings, state, ready::get, metrics, flowControl));
+    admin = own(new AdminPort(settings, inputs, ready::get, metrics, flowControl));
     Routes routes = admin.routes();
     String endpoint = upstream.toString();
     StatusRoutes.addTo(
@@ -125,9 +127,15 @@ final class Server implements AutoCloseable {
         flows,
         new StatusRoutes.Servers(upstream::available, upstream.balancer()::status));
     ApiClient api = upstream.apiClient();
-    replication = own(new Replication(settings, flowControl, api, clock, metrics));
+    String host = environment.getOrDefault("HOSTNAME", "replica");
+    replication = own(new Replication(settings.replicas(), host, flowControl, api));
+    replication.addTo(metrics);
     steering = own(new Steering(settings, inputs, flowControl, clock, api, replication::isLeader));
     steering.addTo(routes, metrics, flows);
+    OverrideSync sync = steering.sync();
+    if (sync != null) {
+      facts.add(own(new ClusterOverrides(api, sync::take)));
+    }
     Page.addTo(routes);
     admin.listen();
     Binder<Relay> listener =
@@ -183,7 +191,7 @@ final class Server implements AutoCloseable {
   /** Fails readiness now, closes the listener after the delay, and completes once drained. */
   CompletableFuture<Void> drain(Duration delay) {
     ready.set(false);
-    replication.leave();
+
     log.info("Shutting down: not ready now, and not listening in {} ms", delay.toMillis());
     return CompletableFuture.supplyAsync(
             () -> relay.drain(settings.shutdown().grace()),

@@ -6,6 +6,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import usher.admin.ModeRoutes;
@@ -22,6 +23,7 @@ import usher.flows.Flows;
 import usher.metrics.Metrics;
 import usher.override.FileRule;
 import usher.override.Standing;
+import usher.replicas.OverrideSync;
 import usher.time.Clock;
 import usher.upstream.ApiClient;
 
@@ -36,6 +38,8 @@ final class Steering implements AutoCloseable {
   private final Clock clock;
   private final Reloading<List<FileRule>> files;
   private final Overrides overrides;
+  private final @Nullable OverrideSync sync;
+  private final Poller writer = new Poller("usher-override-writes", POLL);
   private final Poller poller = new Poller("usher-overrides", POLL);
 
   /** The rules are in force when this returns, so make it before the relay listens. */
@@ -55,12 +59,19 @@ final class Steering implements AutoCloseable {
     this.overrides =
         new Overrides(
             settings.overrides(),
+            settings.replicas().isEnabled(),
             files.get(),
             new OverrideStore(settings.stateDir(), inputs.access().endpoint().server()),
             inputs.state(),
             flowControl,
             InstantSource.system());
+    this.sync = settings.replicas().isEnabled() ? new OverrideSync(overrides, api, isLeader) : null;
     flowControl.setObserving(settings.flowControl().observe());
+  }
+
+  /** Who takes the cluster's Override objects; nobody on a single replica. */
+  @Nullable OverrideSync sync() {
+    return sync;
   }
 
   void addTo(Routes routes, Metrics metrics, Flows flows) {
@@ -72,7 +83,7 @@ final class Steering implements AutoCloseable {
     metrics.gauge(
         "usher_invalid_overrides",
         "Overrides kept out of force by a fault or an overlap.",
-        () -> count(Standing::isFaulty));
+        () -> count(Standing::isFaulty) + (sync == null ? 0 : sync.unreadable()));
   }
 
   void follow() {
@@ -83,12 +94,16 @@ final class Steering implements AutoCloseable {
     files.onChange(overrides::setFileRules);
     poller.repeat(files::poll);
     poller.repeat(overrides::refresh);
+    if (sync != null) {
+      writer.repeat(sync::step);
+    }
     poller.repeat(new ObserveNotice(flowControl, clock));
   }
 
   @Override
   public void close() {
     poller.close();
+    writer.close();
   }
 
   private long count(Predicate<Standing> counted) {

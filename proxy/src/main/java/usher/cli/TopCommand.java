@@ -2,6 +2,7 @@ package usher.cli;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -35,43 +36,65 @@ final class TopCommand extends Subcommand {
 
   @Override
   void run() throws IOException, InterruptedException {
-    AdminClient client = admin.client(environment());
+    if (format == Format.TEXT && Screen.isAttached(environment())) {
+      follow();
+      return;
+    }
+    AdminPorts.Answers<TopReading> answers = ask();
+    TopReading all = TopReading.sum(answers.given().values());
     if (format == Format.JSON) {
       // Escaped, since JSON may otherwise hold characters that steer a terminal.
       print(
           JsonMapper.shared()
                   .writer()
                   .with(JsonWriteFeature.ESCAPE_NON_ASCII)
-                  .writeValueAsString(read(client, "/v1/flows"))
+                  .writeValueAsString(all.flows())
               + "\n");
-    } else if (Screen.isAttached(environment())) {
-      follow(client);
     } else {
-      print(
-          String.join(
-                  "\n", new TopTable(read(client, "/v1/status"), read(client, "/v1/flows")).whole())
-              + "\n");
+      print(String.join("\n", new TopTable(all.status(), all.flows()).whole()) + "\n");
     }
+    answers.requireAll();
   }
 
   /** Only the first reading must succeed: usher may well be restarted during an incident. */
-  private void follow(AdminClient client) throws IOException, InterruptedException {
-    List<String> lines = fitted(client);
+  private void follow() throws IOException, InterruptedException {
+    List<String> lines = fitted();
     print(Screen.CLEAR);
     while (true) {
       print(Screen.frame(lines));
       Thread.sleep(REFRESH.toMillis());
       try {
-        lines = fitted(admin.client(environment()));
+        lines = fitted();
       } catch (IOException e) {
         lines = List.of(Logging.printable("usher: " + e.getMessage()), "Trying again.");
       }
     }
   }
 
-  private static List<String> fitted(AdminClient client) throws IOException, InterruptedException {
-    return new TopTable(read(client, "/v1/status"), read(client, "/v1/flows"))
-        .fitted(Screen.size());
+  private List<String> fitted() throws IOException, InterruptedException {
+    AdminPorts.Answers<TopReading> answers = ask();
+    TopReading all = TopReading.sum(answers.given().values());
+    List<String> lines = new ArrayList<>();
+    if (!answers.failures().isEmpty()) {
+      lines.add("NOT ANSWERING: " + String.join(", ", answers.failures().keySet()));
+    }
+    Screen.Size size = Screen.size();
+    lines.addAll(
+        new TopTable(all.status(), all.flows())
+            .fitted(new Screen.Size(size.rows() - lines.size(), size.columns())));
+    return lines;
+  }
+
+  /** Fails unless at least one answers. */
+  private AdminPorts.Answers<TopReading> ask() throws IOException, InterruptedException {
+    AdminPorts.Answers<TopReading> answers =
+        admin
+            .ports(environment())
+            .ask(port -> new TopReading(read(port, "/v1/status"), read(port, "/v1/flows")));
+    if (answers.given().isEmpty()) {
+      answers.requireAll();
+    }
+    return answers;
   }
 
   private static JsonNode read(AdminClient client, String route) throws IOException {

@@ -3,7 +3,6 @@ package usher.cli;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import usher.admin.AdminClient;
 
 @Command(
     name = "ui",
@@ -14,10 +13,19 @@ final class UiCommand extends Subcommand {
   @Mixin private AdminOption admin = new AdminOption();
 
   @Override
-  void run() throws IOException {
-    AdminClient client = admin.client(environment());
-    // A link that would not work is better explained here than in the browser.
-    client.get("/v1/status");
-    print(client.pageLink() + "\n");
+  void run() throws IOException, InterruptedException {
+    AdminPorts.Answers<String> links =
+        admin
+            .ports(environment())
+            .ask(
+                port -> {
+                  // A link that would not work is better explained here than in the browser.
+                  port.get("/v1/status");
+                  return port.pageLink();
+                });
+    for (String link : links.given().values()) {
+      print(link + "\n");
+    }
+    links.requireAll();
   }
 }

@@ -16,7 +16,8 @@ import usher.upstream.ApiClient;
  * Something that usher reads from one or more of the cluster's collections. It says once when that
  * stops working, and once when it works again. Subclasses are called with this object's lock held.
  */
-public abstract sealed class Fact implements AutoCloseable permits ClusterPolicy, ClusterTrust {
+public abstract sealed class Fact implements AutoCloseable
+    permits ClusterOverrides, ClusterPolicy, ClusterTrust {
   private static final Logger log = LoggerFactory.getLogger(Fact.class);
 
   /** Takes all the objects of one collection. */

@@ -59,6 +59,9 @@ final class Follower implements AutoCloseable {
   private @Nullable String listedVersion;
   private int refusals;
 
+  /** A definition that is missing may be applied at any moment, and its objects with it. */
+  private boolean undefined;
+
   Follower(ApiClient api, Duration pause, String target, Listener listener) {
     this.pause = pause;
     this.api = api;
@@ -102,7 +105,8 @@ final class Follower implements AutoCloseable {
             watch(listedVersion);
             listedVersion = null;
           }
-          Thread.sleep(pause.toMillis() * (refusals > PROMPT_RETRIES ? PROMPT_RETRIES : 1));
+          Thread.sleep(
+              pause.toMillis() * (refusals <= PROMPT_RETRIES ? 1 : undefined ? 2 : PROMPT_RETRIES));
           take(api.call("GET", target, null, TIMEOUT));
         } catch (RuntimeException e) {
           listedVersion = null;
@@ -118,6 +122,7 @@ final class Follower implements AutoCloseable {
     try {
       ApiClient.Response response = answer.get();
       int status = response.status();
+      undefined = status == 404;
       refusals = status == 401 || status == 403 || status == 404 ? refusals + 1 : 0;
       if (status != 200) {
         throw new IOException(describe(response));

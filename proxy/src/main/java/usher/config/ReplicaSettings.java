@@ -10,6 +10,14 @@ import usher.files.Node;
  */
 public record ReplicaSettings(String namespace) {
   static ReplicaSettings read(Node replicas) throws BadInputException {
-    return new ReplicaSettings(replicas.withKeys("namespace").get("namespace").text());
+    Node namespace = replicas.withKeys("namespace").get("namespace");
+    if (!namespace.text().matches("([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?")) {
+      throw namespace.problem("expected the name of a namespace, not " + namespace.quoted());
+    }
+    return new ReplicaSettings(namespace.text());
+  }
+
+  public boolean isEnabled() {
+    return !namespace.isEmpty();
   }
 }

@@ -10,6 +10,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import usher.files.BadInputException;
+import usher.files.Snapshot;
 import usher.files.TextFiles;
 
 /**
@@ -65,13 +66,8 @@ public final class StateDir {
 
   /** For commands that only talk to a running usher, and make nothing. */
   public static String readAdminToken(Path root) throws BadInputException {
-    Path file = root.resolve("admin-token");
-    String token = TextFiles.read(file).strip();
-    if (!token.matches("[!-~]+")) {
-      throw new BadInputException(
-          file + " must hold one word of ASCII; delete it to get a new token");
-    }
-    return token;
+    return AdminToken.read(
+        root.resolve("admin-token"), new Snapshot(), "; delete it to get a new token");
   }
 
   public void replace(Path file, String text) throws IOException {

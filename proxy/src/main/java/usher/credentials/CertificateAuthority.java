@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.Date;
 import java.util.List;
 import org.bouncycastle.asn1.DERUTF8String;
+import org.bouncycastle.asn1.pkcs.PKCSObjectIdentifiers;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x500.X500NameBuilder;
 import org.bouncycastle.asn1.x500.style.BCStyle;
@@ -20,6 +21,7 @@ import org.bouncycastle.asn1.x509.AuthorityKeyIdentifier;
 import org.bouncycastle.asn1.x509.BasicConstraints;
 import org.bouncycastle.asn1.x509.ExtendedKeyUsage;
 import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.ExtensionsGenerator;
 import org.bouncycastle.asn1.x509.GeneralName;
 import org.bouncycastle.asn1.x509.GeneralNames;
 import org.bouncycastle.asn1.x509.KeyPurposeId;
@@ -31,6 +33,7 @@ import org.bouncycastle.cert.jcajce.JcaX509ExtensionUtils;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
+import org.bouncycastle.pkcs.jcajce.JcaPKCS10CertificationRequestBuilder;
 import org.bouncycastle.util.IPAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -60,9 +63,7 @@ public record CertificateAuthority(CertifiedKey signer) {
     static Purpose server(List<String> hosts) {
       return certificate -> {
         addUsage(certificate, KeyPurposeId.id_kp_serverAuth);
-        GeneralName[] names =
-            hosts.stream().map(CertificateAuthority::hostName).toArray(GeneralName[]::new);
-        certificate.addExtension(Extension.subjectAlternativeName, false, new GeneralNames(names));
+        certificate.addExtension(Extension.subjectAlternativeName, false, hostNames(hosts));
       };
     }
   }
@@ -105,6 +106,34 @@ public record CertificateAuthority(CertifiedKey signer) {
     return name.addRDN(BCStyle.CN, new DERUTF8String(user)).build();
   }
 
+  public static KeyPair newKeys() {
+    try {
+      KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
+      generator.initialize(new ECGenParameterSpec("secp256r1"));
+      return generator.generateKeyPair();
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("this Java has no P-256", e);
+    }
+  }
+
+  /** Asks another authority for a server's certificate, as PKCS #10 in PEM. */
+  public static String request(KeyPair keys, X500Name subject, List<String> hosts)
+      throws IOException {
+    ExtensionsGenerator extensions = new ExtensionsGenerator();
+    extensions.addExtension(Extension.subjectAlternativeName, false, hostNames(hosts));
+    try {
+      var signer = new JcaContentSignerBuilder(Pem.signatureAlgorithm(keys.getPrivate()));
+      return Pem.encode(
+          "CERTIFICATE REQUEST",
+          new JcaPKCS10CertificationRequestBuilder(subject, keys.getPublic())
+              .addAttribute(PKCSObjectIdentifiers.pkcs_9_at_extensionRequest, extensions.generate())
+              .build(signer.build(keys.getPrivate()))
+              .getEncoded());
+    } catch (OperatorCreationException e) {
+      throw new IllegalStateException("cannot sign a request for " + subject, e);
+    }
+  }
+
   @SuppressWarnings("JavaUtilDate") // Bouncy Castle takes nothing else.
   private static CertifiedKey sign(
       @Nullable CertifiedKey issuer,
@@ -113,9 +142,7 @@ public record CertificateAuthority(CertifiedKey signer) {
       Instant from,
       Instant until) {
     try {
-      KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
-      generator.initialize(new ECGenParameterSpec("secp256r1"));
-      KeyPair keys = generator.generateKeyPair();
+      KeyPair keys = newKeys();
       X509v3CertificateBuilder certificate =
           new JcaX509v3CertificateBuilder(
               issuer == null
@@ -160,6 +187,11 @@ public record CertificateAuthority(CertifiedKey signer) {
         .addExtension(Extension.basicConstraints, true, new BasicConstraints(false))
         .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
         .addExtension(Extension.extendedKeyUsage, false, new ExtendedKeyUsage(usage));
+  }
+
+  private static GeneralNames hostNames(List<String> hosts) {
+    return new GeneralNames(
+        hosts.stream().map(CertificateAuthority::hostName).toArray(GeneralName[]::new));
   }
 
   private static GeneralName hostName(String host) {

@@ -32,6 +32,14 @@ public final class Poller implements AutoCloseable {
   }
 
   public void repeat(Runnable task) {
+    repeat(task, interval);
+  }
+
+  public void repeatFromNow(Runnable task) {
+    repeat(task, Duration.ZERO);
+  }
+
+  private void repeat(Runnable task, Duration first) {
     Runnable guarded =
         () -> {
           try {
@@ -41,7 +49,7 @@ public final class Poller implements AutoCloseable {
           }
         };
     thread.scheduleWithFixedDelay(
-        guarded, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
+        guarded, first.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   @Override

@@ -92,6 +92,7 @@ final class Fleets {
         names.size() < rows.size(),
         alone ? List.of() : names.stream().limit(MEMBERS_SHOWN).toList(),
         share(tally),
+        tally.get(Count.WORK_NANOS) / 1e9,
         rate(tally, Count.REQUESTS),
         Math.round(rate(tally, Count.BYTES)),
         tally.get(Gauge.RUNNING),

@@ -11,6 +11,7 @@ import java.util.List;
  * @param moreUsers whether it includes others, whose names there was no room for
  * @param members a fleet's costliest users; empty for one client
  * @param share its part of all the work that was let in, from 0 to 1
+ * @param workSeconds that work itself, by which the shares at several replicas can be combined
  */
 public record FlowStats(
     String user,
@@ -20,6 +21,7 @@ public record FlowStats(
     boolean moreUsers,
     List<String> members,
     double share,
+    double workSeconds,
     double requestsPerSecond,
     long bytesPerSecond,
     int running,

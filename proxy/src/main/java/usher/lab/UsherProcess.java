@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Collectors;
 
 /**
@@ -23,10 +24,13 @@ public final class UsherProcess implements AutoCloseable {
 
   private final int port = Ports.free();
   private final int adminPort = Ports.free();
-  private final Path stateDirectory;
+
   private final Path config;
   private final HttpClient http;
-  private final Child child;
+  private final ProcessBuilder builder;
+  private final Path log;
+  private final Path adminTokenFile;
+  private Child child;
 
   /** The command that runs usher from the same classes as this JVM. */
   public static List<String> sameBuild() {
@@ -64,13 +68,16 @@ public final class UsherProcess implements AutoCloseable {
             ? ""
             : "upstream: {kubeconfig: " + plane.kubeconfig(Pki.ADMIN).getFileName() + "}";
     String name = "usher-" + port;
-    stateDirectory = workspace.file(name + "-state");
+    adminTokenFile = workspace.file("admin-token");
+    if (!Files.exists(adminTokenFile)) {
+      workspace.write("admin-token", UUID.randomUUID().toString());
+    }
     config =
         workspace.write(
             name + ".yaml",
             """
             listen: {address: "%s", tls: {cert: server.crt, key: server.key}}
-            admin: {address: "%s"}
+            admin: {address: "%s", tokenFile: admin-token}
             stateDir: %s
             %s
             %s
@@ -78,13 +85,19 @@ public final class UsherProcess implements AutoCloseable {
                 .formatted(
                     url().getAuthority(),
                     adminUrl().getAuthority(),
-                    stateDirectory.getFileName(),
+                    name + "-state",
                     upstream,
                     settings));
     http = plane.admin().client();
-    ProcessBuilder builder = new ProcessBuilder(new ArrayList<>(command));
+    builder = new ProcessBuilder(new ArrayList<>(command));
     builder.command().addAll(List.of("serve", "--config", config.toString()));
-    child = Child.start("usher", builder, workspace.file(name + ".log"));
+    log = workspace.file(name + ".log");
+    start();
+  }
+
+  /** Starts it again on the same ports, after it has ended. */
+  public void start() {
+    child = Child.start("usher", builder, log);
     try {
       Api admin = new Api(http, adminUrl(), null);
       child.awaitReady(Duration.ofMinutes(1), () -> admin.answers("/readyz"));
@@ -105,11 +118,16 @@ public final class UsherProcess implements AutoCloseable {
   /** The admin port, with its token. */
   public Api admin() {
     try {
-      String token = Files.readString(stateDirectory.resolve("admin-token")).strip();
+      String token = Files.readString(adminTokenFile).strip();
       return new Api(http, adminUrl(), token);
     } catch (IOException e) {
       throw new LabException("cannot read usher's admin token", e);
     }
+  }
+
+  /** The same for all the ushers of a control plane. */
+  public Path adminTokenFile() {
+    return adminTokenFile;
   }
 
   public Path config() {

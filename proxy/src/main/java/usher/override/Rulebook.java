@@ -21,8 +21,8 @@ import usher.request.DnsNames;
  * thread-safe.
  *
  * <p>Invariant: no two rules in force overlap or share a name. Rules from the admin port are judged
- * first, since each was let in against all that was then in force; then those from files, oldest
- * first.
+ * first, since each was let in against all that was then in force; then those from files and those
+ * applied to the cluster, oldest first.
  */
 public final class Rulebook {
   /** Each request may be tried against every rule. */
@@ -33,6 +33,8 @@ public final class Rulebook {
 
   private final Map<Integer, Set<Key>> selectorKeys;
   private final Map<String, Rule> adminRules = new LinkedHashMap<>();
+  private final SharedRules shared;
+  private final boolean sharing;
   private List<Rule> fileRules;
   private List<PriorityLevel> levels;
   private List<Standing> standings = List.of();
@@ -42,15 +44,23 @@ public final class Rulebook {
    * Begins with the rules of an earlier run.
    *
    * @param selectorKeys the keys that a priority may use; one that is not there may use all
+   * @param sharing whether rules are shared through the cluster. If not, any that once came from
+   *     there count as added at the admin port, so that they can be removed
    */
   public Rulebook(
-      Map<Integer, Set<Key>> selectorKeys, List<PriorityLevel> levels, List<Rule> earlier) {
+      Map<Integer, Set<Key>> selectorKeys,
+      List<PriorityLevel> levels,
+      List<Rule> earlier,
+      boolean sharing) {
+    this.sharing = sharing;
+    this.shared = new SharedRules(sharing ? earlier : List.of());
     this.selectorKeys = Map.copyOf(selectorKeys);
     this.levels = levels;
     this.fileRules = earlier.stream().filter(Rule::isFromFile).toList();
     earlier.stream()
-        .filter(rule -> !rule.isFromFile())
-        .forEach(rule -> adminRules.put(rule.name(), rule));
+        .filter(rule -> rule.isFromAdmin() || (rule.isFromCluster() && !sharing))
+        .forEach(
+            r -> adminRules.put(r.name(), new Rule(r.name(), r.spec(), r.createdAt(), Rule.ADMIN)));
   }
 
   public List<Standing> standings() {
@@ -86,23 +96,54 @@ public final class Rulebook {
     fileRules = rules;
   }
 
+  /** A rule from the admin port gives way to its own copy there. */
+  public void setClusterRules(List<Rule> byCommand, List<Rule> applied) {
+    shared.set(byCommand, applied);
+  }
+
+  /**
+   * The changes made at the admin port that the cluster has not shown yet: removals, then rules.
+   */
+  public List<Rule> unwritten() {
+    List<Rule> changes = shared.removals();
+    changes.addAll(adminRules.values());
+    return changes;
+  }
+
+  public void removalWritten(Rule removal) {
+    shared.removalWritten(removal);
+  }
+
+  /** All that a restart must know. */
+  public List<Rule> toStore() {
+    return Stream.concat(standings.stream().map(Standing::rule), shared.removals().stream())
+        .toList();
+  }
+
   /** Changes nothing. Giving a rule again as it is keeps its expiry. */
   public Plan plan(String name, Spec given, Plan.Options options, Instant now)
       throws InvalidRuleException {
-    Rule before = adminRules.get(name);
-    if (before == null && adminRules.size() >= MOST_RULES) {
+    Rule before = adminRules.containsKey(name) ? adminRules.get(name) : shared.named(name);
+    if (before == null
+        && standings.stream().filter(s -> !s.rule().isFromFile()).count() >= MOST_RULES) {
       throw new InvalidRuleException("there are " + MOST_RULES + " rules already; remove some");
     }
     List<ActiveRule> others = new ArrayList<>(inForce.rules());
     others.removeIf(other -> other.rule().equals(before));
     boolean pick = options.pickPriority() && given.selector() != null && given.priority() == null;
     Spec spec = pick ? given.withPriority(pickPriority(given.scope(), others, options)) : given;
-    boolean unchanged = before != null && before.spec().hash().equals(spec.hash());
+    boolean unchanged =
+        before != null && before.spec().hash().equals(spec.hash()) && !before.hasExpired(now);
+    // A change is later than what it changes, even by a clock that is behind.
+    Instant at =
+        before == null || now.isAfter(before.createdAt().plusMillis(1))
+            ? now
+            : before.createdAt().plusMillis(1);
     ActiveRule added =
         activate(
             before != null && unchanged
                 ? before
-                : new Rule(name, spec, now.truncatedTo(MILLIS), Rule.ADMIN));
+                : new Rule(name, spec, at.truncatedTo(MILLIS), Rule.ADMIN));
     List<ActiveRule> inTheWay = others.stream().filter(other -> clash(added, other)).toList();
     if (!inTheWay.isEmpty() && !options.replace()) {
       throw conflict(added, inTheWay.get(0));
@@ -121,17 +162,27 @@ public final class Rulebook {
 
   /** A replaced rule from a file stays in the book, and returns when the new one goes. */
   public void apply(Plan plan) {
-    plan.replaced().forEach(adminRules::remove);
+    Rule added = plan.added().rule();
+    plan.replaced().forEach(name -> remove(name, added.createdAt()));
+    shared.cancelRemoval(added.name());
+    if (added.isFromCluster()) {
+      return;
+    }
     // A rule that is out of force for now must not displace the new one when it is valid again.
     Map<String, Rule> rest = new LinkedHashMap<>(adminRules);
     adminRules.clear();
-    adminRules.put(plan.added().name(), plan.added().rule());
+    adminRules.put(added.name(), added);
     rest.forEach(adminRules::putIfAbsent);
   }
 
-  /** Returns false if no rule from the admin port has that name. */
-  public boolean remove(String name) {
-    return adminRules.remove(name) != null;
+  /** Returns false if no rule from the admin port or the cluster has that name. */
+  public boolean remove(String name, Instant now) {
+    Rule own = adminRules.remove(name);
+    Rule removed = own == null ? shared.named(name) : own;
+    if (removed != null && sharing) {
+      shared.remove(removed, now);
+    }
+    return removed != null;
   }
 
   /** Whether a rule has run out since the last judging. */
@@ -142,12 +193,12 @@ public final class Rulebook {
                 (standing.isInForce() || standing.isFaulty()) && standing.rule().hasExpired(now));
   }
 
-  /** A rule that has run out is dropped or, if it is in a file, stays as expired. */
+  /** A rule that has run out is dropped or, if it is in a file or the cluster, stays as expired. */
   public void judge(Instant now) {
-    adminRules.values().removeIf(rule -> rule.hasExpired(now));
+    adminRules.values().removeIf(rule -> rule.hasExpired(now) || isInCluster(rule, now));
     List<ActiveRule> active = new ArrayList<>();
     List<Standing> judged = new ArrayList<>();
-    for (Rule rule : Stream.concat(adminRules.values().stream(), fileRules.stream()).toList()) {
+    for (Rule rule : inOrder()) {
       try {
         judged.add(rule.hasExpired(now) ? Standing.expired(rule) : admit(rule, active));
       } catch (InvalidRuleException e) {
@@ -156,6 +207,21 @@ public final class Rulebook {
     }
     standings = List.copyOf(judged);
     inForce = new RuleSet(active);
+  }
+
+  private boolean isInCluster(Rule own, Instant now) {
+    Rule copy = shared.named(own.name());
+    return copy != null && copy.supersedes(own, now);
+  }
+
+  private List<Rule> inOrder() {
+    Stream<Rule> applied =
+        Stream.concat(shared.applied(), fileRules.stream())
+            .sorted(Comparator.comparing(Rule::createdAt));
+    Stream<Rule> others =
+        Stream.concat(shared.byCommand(), applied)
+            .filter(rule -> rule.isFromFile() || !adminRules.containsKey(rule.name()));
+    return Stream.concat(adminRules.values().stream(), others).toList();
   }
 
   private Standing admit(Rule rule, List<ActiveRule> active) throws InvalidRuleException {

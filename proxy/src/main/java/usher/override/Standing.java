@@ -28,6 +28,10 @@ public record Standing(Rule rule, @Nullable ActiveRule active, String reason, St
 
   /** Whether something is wrong with it. Running out is not. */
   public boolean isFaulty() {
-    return active == null && !reason.equals("Expired");
+    return active == null && !hasExpired();
+  }
+
+  public boolean hasExpired() {
+    return reason.equals("Expired");
   }
 }

@@ -66,9 +66,11 @@ final class Pool {
     List.copyOf(connections).forEach(each -> each.sweep(now, backend.health));
   }
 
-  /** Each connection closes once its streams have ended. */
+  /** Each connection closes once its streams have ended. usher's own watches start anew at once. */
   void drain() {
-    if (waiting.isEmpty()) {
+    if (lane == Lane.OWN_STREAM) {
+      close();
+    } else if (waiting.isEmpty()) {
       List.copyOf(connections).forEach(each -> each.http().drain());
     }
   }

@@ -9,15 +9,14 @@ import usher.request.RequestInfo;
 
 /**
  * Counts open watches, so that a write can be charged for the ones it will wake. Every answer takes
- * at most four hash look-ups. The tracker is safe on any thread; a registration has one owner.
+ * a few hash look-ups. The tracker is safe on any thread; a registration has one owner.
  */
 public final class WatchTracker {
   /** Longer than any real name, so that cutting keys to it bounds memory and confuses nothing. */
   private static final int KEY_PART_LIMIT = 512;
 
-  private final Map<WatchKey, Integer> watches = new ConcurrentHashMap<>();
-  private final Map<WatchKey, Integer> namedByNamespace = new ConcurrentHashMap<>();
-  private final Map<WatchKey, Integer> namedByResource = new ConcurrentHashMap<>();
+  private final WatchCounts here = new WatchCounts();
+  private volatile WatchCounts elsewhere = new WatchCounts();
   private final Map<WatchKey, Integer> acceptedByResource = new ConcurrentHashMap<>();
 
   /** Counts a watch until its registration is closed. */
@@ -57,25 +56,35 @@ public final class WatchTracker {
 
   /** Watches of every object in the request's collection. */
   public int ofCollection(RequestInfo request) {
-    int everywhere = watches.getOrDefault(key(request, "", ""), 0);
+    int everywhere = count(key(request, "", ""));
     return request.namespace().isEmpty()
         ? everywhere
-        : everywhere + watches.getOrDefault(key(request, request.namespace(), ""), 0);
+        : everywhere + count(key(request, request.namespace(), ""));
   }
 
   /** Watches of single objects in the request's namespace. */
   public int ofSingleObjects(RequestInfo request) {
-    return namedByNamespace.getOrDefault(key(request, request.namespace(), ""), 0);
+    WatchKey key = key(request, request.namespace(), "");
+    return here.namedByNamespace.getOrDefault(key, 0)
+        + elsewhere.namedByNamespace.getOrDefault(key, 0);
   }
 
   /** Whether any single object of the request's resource is watched. */
   public boolean hasNamedWatches(RequestInfo request) {
-    return namedByResource.containsKey(key(request, "", ""));
+    WatchKey key = key(request, "", "");
+    return here.namedByResource.containsKey(key) || elsewhere.namedByResource.containsKey(key);
   }
 
-  /** The counted watches, in key order. */
+  /** Other replicas' watches, which writes are charged for too. */
+  public void setElsewhere(Map<WatchKey, Integer> watches) {
+    WatchCounts counts = new WatchCounts();
+    watches.forEach(counts::add);
+    elsewhere = counts;
+  }
+
+  /** This replica's counted watches, in key order. */
   public Map<WatchKey, Integer> counts() {
-    return new TreeMap<>(watches);
+    return new TreeMap<>(here.byKey);
   }
 
   /** The keys with the most watches, the most first. It copies no more than it returns. */
@@ -85,7 +94,7 @@ public final class WatchTracker {
             Map.Entry.<WatchKey, Integer>comparingByValue()
                 .reversed()
                 .thenComparing(Map.Entry.comparingByKey()));
-    watches.forEach(
+    here.byKey.forEach(
         (key, count) -> {
           most.add(Map.entry(key, count));
           if (most.size() > limit) {
@@ -103,7 +112,7 @@ public final class WatchTracker {
   }
 
   private int ofName(RequestInfo request, String namespace, String name) {
-    return name.isEmpty() ? 0 : watches.getOrDefault(key(request, namespace, name), 0);
+    return name.isEmpty() ? 0 : count(key(request, namespace, name));
   }
 
   private static WatchKey key(RequestInfo request, String namespace, String name) {
@@ -115,8 +124,8 @@ public final class WatchTracker {
     return part.length() <= KEY_PART_LIMIT ? part : part.substring(0, KEY_PART_LIMIT);
   }
 
-  private static void add(Map<WatchKey, Integer> counts, WatchKey key, int change) {
-    counts.merge(key, change, (count, added) -> count + added == 0 ? null : count + added);
+  private int count(WatchKey key) {
+    return here.byKey.getOrDefault(key, 0) + elsewhere.byKey.getOrDefault(key, 0);
   }
 
   /** One open watch. */
@@ -135,7 +144,7 @@ public final class WatchTracker {
     public void accept() {
       if (!accepted && !closed) {
         accepted = true;
-        add(acceptedByResource, scope(""), 1);
+        WatchCounts.add(acceptedByResource, WatchCounts.scope(key, ""), 1);
       }
     }
 
@@ -147,23 +156,14 @@ public final class WatchTracker {
       closed = true;
       count(-1);
       if (accepted) {
-        add(acceptedByResource, scope(""), -1);
+        WatchCounts.add(acceptedByResource, WatchCounts.scope(key, ""), -1);
       }
     }
 
     private void count(int change) {
-      if (!counted) {
-        return;
+      if (counted) {
+        here.add(key, change);
       }
-      add(watches, key, change);
-      if (!key.name().isEmpty()) {
-        add(namedByNamespace, scope(key.namespace()), change);
-        add(namedByResource, scope(""), change);
-      }
-    }
-
-    private WatchKey scope(String namespace) {
-      return new WatchKey(key.apiGroup(), key.resource(), namespace, "");
     }
   }
 }

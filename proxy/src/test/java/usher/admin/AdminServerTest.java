@@ -39,8 +39,9 @@ class AdminServerTest {
   @BeforeEach
   void start() throws IOException {
     metrics.follow(flowControl);
-    Routes routes = new Routes("secret", ready::get, metrics, flowControl);
-    server = new AdminServer(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), routes);
+    Routes routes = new Routes(() -> "secret", ready::get, metrics, flowControl);
+    server =
+        new AdminServer(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null, routes);
   }
 
   @AfterEach
@@ -69,7 +70,8 @@ class AdminServerTest {
   private JsonNode get(String target) throws IOException {
     URI url =
         URI.create("http://" + server.address().getHostString() + ":" + server.address().getPort());
-    return JsonMapper.shared().readTree(new AdminClient(url, "secret").get(target));
+    return JsonMapper.shared()
+        .readTree(new AdminClient(url, "secret", AdminTrust.SYSTEM).get(target));
   }
 
   @ParameterizedTest

@@ -25,7 +25,8 @@ class LauncherTest {
   void makeCheckout() throws IOException {
     checkout = Files.createDirectories(folder.resolve("a checkout")).toRealPath();
     jar = checkout.resolve("proxy/target/usher.jar");
-    Files.createDirectories(checkout.resolve("proxy/src/main"));
+    Path starter = Files.createDirectories(checkout.resolve("proxy/src/main/sh")).resolve("usher");
+    Files.copy(Path.of("src/main/sh/usher"), starter, COPY_ATTRIBUTES);
     Files.writeString(checkout.resolve("pom.xml"), "");
     Files.writeString(checkout.resolve("proxy/pom.xml"), "");
     Files.copy(Path.of("../usher"), checkout.resolve("usher"), COPY_ATTRIBUTES);

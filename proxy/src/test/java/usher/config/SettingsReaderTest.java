@@ -33,7 +33,11 @@ class SettingsReaderTest {
   @Test
   void theSampleFileShowsTheDefaults() throws IOException {
     Settings defaults = SettingsReader.read(null, Settings.Flags.NONE, HOME);
-    assertThat(read(Files.readString(SAMPLE))).isEqualTo(defaults).isEqualTo(read(""));
+    assertThat(read(Files.readString(SAMPLE)))
+        .isEqualTo(read(""))
+        .usingRecursiveComparison()
+        .ignoringFields("file")
+        .isEqualTo(defaults);
     assertThat(defaults.stateDir()).isEqualTo(Path.of("/home/alice/.local/state/usher"));
     assertThat(defaults.flowControl().seats()).isEmpty();
   }
@@ -46,10 +50,13 @@ class SettingsReaderTest {
     assertThat(all.listen().clientCa()).isEqualTo(folder.resolve("ca.crt"));
     assertThat(all.listen().proxyProtocolFrom()).hasSize(1);
     assertThat(all.stateDir()).isEqualTo(folder.resolve("state"));
-    assertThat(all.upstream())
-        .isEqualTo(
-            new UpstreamSettings(
-                folder.resolve("admin.kubeconfig"), "production", ServerList.FROM_KUBECONFIG));
+    assertThat(all.upstream().kubeconfig()).isEqualTo(folder.resolve("admin.kubeconfig"));
+    assertThat(all.upstream().context()).isEqualTo("production");
+    assertThat(all.upstream().servers().servers())
+        .extracting(ServerList.Entry::zone)
+        .containsExactly("a", "b");
+    assertThat(all.admin().tokenFile()).isEqualTo(folder.resolve("admin-token"));
+    assertThat(all.replicas().namespace()).isEqualTo("usher-system");
     assertThat(all.frontProxy().key()).isEqualTo(folder.resolve("front-proxy.key"));
     assertThat(all.flowControl().policy()).containsExactly(folder.resolve("policy.yaml"));
   }
@@ -113,6 +120,12 @@ class SettingsReaderTest {
           shutdown: {grace: 30} | 1: shutdown.grace: expected a time up to 1h
           shutdown: {delay: -1s} | 1: shutdown.delay: expected a time up to 1h
           accessLog: true | 1: accessLog: expected a file or /dev/stdout
+          upstream: {servers: [{url: 'a:6443'}]} | 1: upstream.servers[0].url: expected https://
+          upstream: {servers: [{url: 'https://a/k8s'}]} | 1: upstream.servers[0].url: expected https://
+          upstream: {servers: [{url: 'https://a'}, {url: 'https://A:443/'}]} | 1: upstream.servers[1].url: https://a is listed twice
+          upstream: {servers: [{url: 'https://a'}], spread: {by: zone}} | 1: upstream.servers[0]: needs a zone
+          upstream: {spread: {maxSkew: 0}} | 1: upstream.spread.maxSkew: expected
+          replicas: {namespace: a/b} | 1: replicas.namespace: expected the name of a namespace
           stateDir: [a] | 1: stateDir: expected a single value, not a list
           """)
   void namesTheFileTheLineAndTheMistake(String text, String message) {

@@ -5,14 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.HashMap;
+import java.util.IntSummaryStatistics;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
-import tools.jackson.databind.JsonNode;
 import usher.lab.Api;
 import usher.lab.ApiServer;
 import usher.lab.ControlPlane;
@@ -43,15 +40,19 @@ class ServersIT {
               new Informers(
                   plane.pki().tokenKubeconfig(running.url(), "alice"), "default", WATCHES)) {
         usher = running;
-        soon().untilAsserted(() -> assertSpread(plane.servers()));
+        ApiServer first = plane.servers().get(0);
+        ApiServer second = plane.servers().get(1);
+        ApiServer third = plane.servers().get(2);
+        awaitSpread(List.of(first, second), third);
 
-        killUnderLoad(plane.servers().get(1));
-        soon().untilAsserted(() -> assertSpread(plane.servers().get(0), plane.servers().get(2)));
+        killUnderLoad(second);
+        awaitSpread(List.of(first), third);
 
-        plane.servers().get(1).start();
-        soon().untilAsserted(() -> assertSpread(plane.servers()));
+        second.start();
+        awaitSpread(List.of(first, second), third);
 
-        spreadByZoneAndDrain();
+        drain(first);
+        awaitSpread(List.of(second), third);
 
         plane.admin().create(MAPS, "metadata: {name: last}");
         soon().until(() -> informers.allHave("last"));
@@ -70,44 +71,29 @@ class ServersIT {
     }
   }
 
-  /** Zone b has only the third server, so when it returns it is to get half. */
-  private void spreadByZoneAndDrain() throws IOException {
-    String all = Files.readString(usher.config()).replace("by: server", "by: zone");
-    String third = "{url: \"" + plane.servers().get(2).url() + "\", zone: b}";
-    Files.writeString(usher.config(), all.replace(third, ""));
-    soon().untilAsserted(() -> assertSpread(plane.servers().get(0), plane.servers().get(1)));
+  private void drain(ApiServer server) throws IOException {
+    String entry = "{url: \"" + server.url() + "\", zone: a},";
+    Files.writeString(usher.config(), Files.readString(usher.config()).replace(entry, ""));
     soon().until(() -> usher.admin().get("/v1/status").path("servers").size() == 2);
+  }
 
-    Files.writeString(usher.config(), all);
+  /** By the servers' own counts. */
+  private void awaitSpread(List<ApiServer> zoneA, ApiServer zoneB) {
     soon()
         .untilAsserted(
             () -> {
               change();
-              Map<String, Integer> byZone = new HashMap<>();
-              for (JsonNode server : usher.admin().get("/v1/status").path("servers")) {
-                byZone.merge(
-                    server.path("zone").asString(), server.path("watches").asInt(), Integer::sum);
-              }
-              assertThat(byZone).containsOnlyKeys("a", "b");
-              assertEven(List.copyOf(byZone.values()));
+              IntSummaryStatistics inA =
+                  zoneA.stream().mapToInt(server -> watchesAt(server.admin())).summaryStatistics();
+              int inB = watchesAt(zoneB.admin());
+              assertThat(inA.getSum() + inB).isBetween((long) WATCHES, WATCHES + 9L);
+              assertThat(Math.abs(inA.getSum() - inB))
+                  .as("between zones")
+                  .isLessThanOrEqualTo(MAX_SKEW);
+              assertThat(inA.getMax() - inA.getMin())
+                  .as("within zone a")
+                  .isLessThanOrEqualTo(MAX_SKEW);
             });
-  }
-
-  private void assertSpread(ApiServer... servers) {
-    assertSpread(List.of(servers));
-  }
-
-  /** By the servers' own count. */
-  private void assertSpread(List<ApiServer> servers) {
-    change();
-    assertEven(servers.stream().map(server -> watchesAt(server.admin())).toList());
-  }
-
-  private static void assertEven(List<Integer> counts) {
-    assertThat(counts.stream().mapToInt(count -> count).sum()).isBetween(WATCHES, WATCHES + 9);
-    assertThat(Collections.max(counts) - Collections.min(counts))
-        .as("the skew of %s", counts)
-        .isLessThanOrEqualTo(MAX_SKEW);
   }
 
   /** Only a watch that has had an event is moved. */
@@ -140,7 +126,7 @@ class ServersIT {
         accessLog: access.log
         upstream:
           kubeconfig: %s
-          spread: {by: server, maxSkew: %d}
+          spread: {by: zone, maxSkew: %d}
           servers: [{url: "%s", zone: a}, {url: "%s", zone: a}, {url: "%s", zone: b}]
         """
         .formatted(

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 class UsherProcessTest {
   @Test
   void measuresUsherWithTheJvmFlagsThatTheLauncherGivesIt() {
-    assertThat(Path.of("../usher"))
+    assertThat(Path.of("src/main/sh/usher"))
         .content()
         .contains("serve) flags='" + UsherProcess.JVM_FLAGS + "'");
   }

@@ -125,7 +125,7 @@ class RulebookTest {
 
   @Test
   void picksAPriorityAboveWhatItMeetsAndThatItsKeysAreAllowedAt() throws Exception {
-    book = new Rulebook(Map.of(17, Set.of(Key.USER)), Policy.builtIn().levels(), List.of());
+    book = new Rulebook(Map.of(17, Set.of(Key.USER)), Policy.builtIn().levels(), List.of(), false);
     add("lists", "selector: verb=list, priority: 7, maxInFlight: 1", PLAIN);
     add("watches", "selector: verb=watch, priority: 90, maxWatches: 1", PLAIN);
 
@@ -218,7 +218,7 @@ class RulebookTest {
     file("block", "users: [a], deny: true, ttl: 1m");
     now = NOON.plusSeconds(90);
     List<Rule> stored = book.standings().stream().map(Standing::rule).toList();
-    book = new Rulebook(Map.of(), Policy.builtIn().levels(), stored);
+    book = new Rulebook(Map.of(), Policy.builtIn().levels(), stored, false);
     file("block", "users: [a], deny: true, ttl: 1m");
     assertThat(inForce()).isEmpty();
     file("block", "users: [a, b], deny: true, ttl: 1m");
@@ -234,8 +234,8 @@ class RulebookTest {
     add("tight", "maxInFlight: 1", REPLACE);
     assertThat(inForce()).containsExactly("lists", "tight");
 
-    assertThat(book.remove("usual")).isFalse();
-    assertThat(book.remove("tight")).isTrue();
+    assertThat(book.remove("usual", now)).isFalse();
+    assertThat(book.remove("tight", now)).isTrue();
     book.judge(now);
     assertThat(inForce()).containsExactly("lists", "usual");
     assertThat(book.inForce().rules().get(0)).isSameAs(lists);

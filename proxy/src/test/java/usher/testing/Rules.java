@@ -31,7 +31,7 @@ public final class Rules {
   }
 
   public static Rulebook emptyBook() {
-    return new Rulebook(Map.of(), Policy.builtIn().levels(), List.of());
+    return new Rulebook(Map.of(), Policy.builtIn().levels(), List.of(), false);
   }
 
   /** Rules named r0, r1 and so on. */

@@ -1,0 +1,2 @@
+# For a cluster with the Prometheus Operator.
+resources: [../../base, servicemonitor.yaml]

@@ -1,0 +1,23 @@
+package usher.cluster;
+
+import java.util.List;
+import java.util.function.Consumer;
+import usher.files.Node;
+import usher.override.Rule;
+import usher.upstream.ApiClient;
+
+/** The cluster's Override objects. */
+public final class ClusterOverrides extends Fact {
+  public static final String TARGET = "/apis/" + Rule.API_GROUP + "/v1/overrides";
+
+  /** The listener gets all the objects at each change, and may block. */
+  public ClusterOverrides(ApiClient api, Consumer<List<Node>> listener) {
+    super("Overrides");
+    source(api, Follower.PAUSE, TARGET, listener::accept);
+  }
+
+  @Override
+  String fallback() {
+    return "using the last ones seen, and keeping new rules on this replica";
+  }
+}
