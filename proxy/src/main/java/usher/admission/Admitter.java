@@ -14,6 +14,11 @@ public interface Admitter {
   /** Whether this create's price depends on the name in its body, which is then worth finding. */
   boolean needsCreateName(RequestInfo request);
 
+  /** Whether an override refuses this outright. Changes nothing. */
+  default boolean denies(Arrival arrival) {
+    return false;
+  }
+
   /** A place in a queue. */
   interface Ticket {
     /**

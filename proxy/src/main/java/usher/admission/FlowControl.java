@@ -84,6 +84,15 @@ public final class FlowControl implements Admitter {
         && watches.hasNamedWatches(request);
   }
 
+  @Override
+  public boolean denies(Arrival arrival) {
+    return monitor.call(
+        () -> {
+          ActiveRule rule = around.ruleFor(arrival);
+          return rule != null && rule.limits().deny();
+        });
+  }
+
   /** Waiting and running requests keep their levels. */
   public void setPolicy(Policy newPolicy) {
     monitor.run(() -> around.setPolicy(newPolicy));

@@ -56,6 +56,11 @@ public final class Node {
     return List.copyOf(mapping().entries.keySet());
   }
 
+  /** For what a person wrote and a program only passed on: its keys are checked as a file's are. */
+  public Node asWritten() {
+    return new Node(new Source(source.name(), Path.of("")), "", new Value.At(line, value));
+  }
+
   /** In a file, refuses any other key, and a key that is given twice. */
   public Node withKeys(String... known) throws BadInputException {
     Value.Mapping mapping = mapping();

@@ -52,6 +52,11 @@ public final class Flows implements Admitter {
     return admitter.needsCreateName(request);
   }
 
+  @Override
+  public boolean denies(Arrival arrival) {
+    return admitter.denies(arrival);
+  }
+
   /**
    * Counts a refusal that was not admission's, as when the server is down.
    *

@@ -101,12 +101,7 @@ final class Exchange implements StreamListener {
       onMalformed(400, "the path would leave the upstream's prefix");
     } else if (!withinLimit) {
       refuse(Reason.MEMORY, "the limit on open requests");
-    } else if (!shared.upstream.available()) {
-      // Operators still want to see who is asking, as far as that is known without waiting.
-      if (shared.identities.identify(session, headers, false).getNow(null)
-          instanceof Verdict.Caller known) {
-        trace.identified(known.user());
-      }
+    } else if (!shared.upstream.available() && !isDenied(request)) {
       refuse(Reason.NO_UPSTREAM, "");
     } else if (!body.begin(request, end)) {
       refuse(Reason.MEMORY, "");
@@ -246,6 +241,16 @@ final class Exchange implements StreamListener {
     client.releaseWindow(0);
   }
 
+  /** With no server, operators still want to see who is asking, and that their rule bites. */
+  private boolean isDenied(RequestHead request) {
+    if (shared.identities.identify(session, request.headers(), false).getNow(null)
+        instanceof Verdict.Caller known) {
+      trace.identified(known.user());
+      return shared.admitter.denies(arrival(request, known, ""));
+    }
+    return false;
+  }
+
   private void identify(RequestHead request) {
     boolean urgent = request.info().resource().equals("leases");
     CompletableFuture<Verdict> verdict =
@@ -287,25 +292,27 @@ final class Exchange implements StreamListener {
   }
 
   private void admit(String createName) {
-    RequestHead request = Objects.requireNonNull(head);
-    Verdict.Caller who = Objects.requireNonNull(caller);
     stage = Stage.QUEUED;
     Arrival arrival =
-        new Arrival(
-            request.info(),
-            who.user(),
-            who.credential(),
-            request.get(HttpHeaderNames.USER_AGENT),
-            request.get(HttpHeaderNames.ACCEPT),
-            body.expectedBytes(),
-            createName,
-            arrivedAt);
+        arrival(Objects.requireNonNull(head), Objects.requireNonNull(caller), createName);
     asking = true;
     ticket = shared.admitter.admit(arrival, this::post);
     asking = false;
     if (admission != null) {
       decided(admission);
     }
+  }
+
+  private Arrival arrival(RequestHead request, Verdict.Caller who, String createName) {
+    return new Arrival(
+        request.info(),
+        who.user(),
+        who.credential(),
+        request.get(HttpHeaderNames.USER_AGENT),
+        request.get(HttpHeaderNames.ACCEPT),
+        body.expectedBytes(),
+        createName,
+        arrivedAt);
   }
 
   /** May run on any thread, or deep inside the end of another exchange. */

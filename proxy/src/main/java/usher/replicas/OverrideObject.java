@@ -24,7 +24,7 @@ record OverrideObject(JsonNode json, @Nullable Rule rule, String problem) {
     OverrideObject unread =
         new OverrideObject(JsonMapper.shared().valueToTree(object.toPlain()), null, "");
     try {
-      Spec spec = OverrideDocuments.specOf(object);
+      Spec spec = OverrideDocuments.specOf(object.asWritten());
       return new OverrideObject(
           unread.json, new Rule(unread.name(), spec, unread.createdAt(), Rule.CLUSTER), "");
     } catch (BadInputException e) {
@@ -54,6 +54,10 @@ record OverrideObject(JsonNode json, @Nullable Rule rule, String problem) {
 
   String resourceVersion() {
     return json.at("/metadata/resourceVersion").asString("");
+  }
+
+  boolean isMarkedValid() {
+    return json.at("/status/conditions/0/status").asString("").equals("True");
   }
 
   boolean isByCommand() {

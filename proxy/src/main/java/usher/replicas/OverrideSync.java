@@ -60,7 +60,11 @@ public final class OverrideSync {
         log.warn("An Override cannot be read: {}", e.getMessage());
       }
     }
-    all.sort(Comparator.comparing(OverrideObject::createdAt).thenComparing(OverrideObject::name));
+    // Times are whole seconds, and within one a newcomer must not displace a rule in force.
+    all.sort(
+        Comparator.comparing(OverrideObject::createdAt)
+            .thenComparing(object -> !object.isMarkedValid())
+            .thenComparing(OverrideObject::name));
     for (int i = Rulebook.MOST_RULES; i < all.size(); i++) {
       String problem = "there are " + Rulebook.MOST_RULES + " older rules; remove some";
       all.set(i, new OverrideObject(all.get(i).json(), null, problem));

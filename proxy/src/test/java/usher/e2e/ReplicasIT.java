@@ -98,6 +98,7 @@ class ReplicasIT {
   void anAppliedOverrideBitesOnBothIsJudgedAndGoesWhenItExpires() {
     apply("stop-mallory", "users: [mallory], deny: true, ttl: 1h");
     soon().until(() -> statuses("mallory").equals(List.of(429, 429)));
+    soon().until(() -> kubectl.ok("get", "overrides").contains("InForce"));
     apply("second-thought", "users: [mallory], maxInFlight: 1, ttl: 1h");
     apply("misspelt", "user: [alice], deny: true, ttl: 1h");
     String hash = first.admin().get("/v1/overrides/stop-mallory").at("/status/hash").asString();
@@ -108,7 +109,7 @@ class ReplicasIT {
                 assertThat(kubectl.ok("get", "overrides", "-o", "wide"))
                     .containsPattern("stop-mallory +True +InForce .*" + hash)
                     .containsPattern("misspelt +False +Invalid .*spec.user: unknown key")
-                    .containsPattern("second-thought +(True|False) "));
+                    .containsPattern("second-thought +False +Overlap "));
     assertThat(statuses("alice")).containsOnly(200);
 
     kubectl.ok("delete", "overrides", "second-thought", "misspelt");
