@@ -89,3 +89,27 @@ groups:
         annotations:
           summary: The access log of {{ $labels.instance }} is losing lines.
           runbook_url: docs/operations.md#usheraccesslogdropping
+
+      - alert: UsherCertificateExpiring
+        expr: usher_certificate_expiry_timestamp_seconds{setting!="upstream.kubeconfig"} - time() < 14 * 86400
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The certificate in {{ $labels.setting }} of {{ $labels.instance }} expires within 14 days.
+          runbook_url: docs/operations.md#ushercertificateexpiring
+
+      - alert: UsherServerOut
+        expr: usher_server_weight == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: usher at {{ $labels.instance }} sends nothing to {{ $labels.server }}.
+          runbook_url: docs/operations.md#usherserverout
+
+      - alert: UsherLeaseFailing
+        expr: usher_replica_lease_failing == 1 and usher_upstream_available == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: usher at {{ $labels.instance }} cannot renew its Lease.
+          runbook_url: docs/operations.md#usherleasefailing

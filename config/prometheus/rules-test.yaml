@@ -211,3 +211,53 @@ tests:
             exp_annotations:
               summary: The access log of a is losing lines.
               runbook_url: docs/operations.md#usheraccesslogdropping
+
+  - name: a certificate with 13 days left, beside one with 15 and a plugin's short one
+    interval: 1m
+    input_series:
+      - series: usher_certificate_expiry_timestamp_seconds{instance="a", setting="listen.tls"}
+        values: 1123200x20
+      - series: usher_certificate_expiry_timestamp_seconds{instance="b", setting="listen.tls"}
+        values: 1296000x20
+      - series: usher_certificate_expiry_timestamp_seconds{instance="b", setting="upstream.kubeconfig"}
+        values: 3600x20
+    alert_rule_test:
+      - alertname: UsherCertificateExpiring
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, setting: listen.tls}
+            exp_annotations:
+              summary: The certificate in listen.tls of a expires within 14 days.
+              runbook_url: docs/operations.md#ushercertificateexpiring
+
+  - name: one server stays out while another restarts
+    interval: 1m
+    input_series:
+      - series: usher_server_weight{instance="a", server="one"}
+        values: 0x20
+      - series: usher_server_weight{instance="a", server="two"}
+        values: 0x5 1x15
+    alert_rule_test:
+      - alertname: UsherServerOut
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, server: one}
+            exp_annotations:
+              summary: usher at a sends nothing to one.
+              runbook_url: docs/operations.md#usherserverout
+
+  - name: a Lease fails with the server up, and with it down
+    interval: 1m
+    input_series:
+      - {series: 'usher_replica_lease_failing{instance="a"}', values: 1x9}
+      - {series: 'usher_upstream_available{instance="a"}', values: 1x9}
+      - {series: 'usher_replica_lease_failing{instance="b"}', values: 1x9}
+      - {series: 'usher_upstream_available{instance="b"}', values: 0x9}
+    alert_rule_test:
+      - alertname: UsherLeaseFailing
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: usher at a cannot renew its Lease.
+              runbook_url: docs/operations.md#usherleasefailing

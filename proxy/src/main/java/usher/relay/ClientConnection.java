@@ -37,6 +37,10 @@ final class ClientConnection {
   static final Duration IDLE_TIME = Duration.ofMinutes(2);
 
   private static final Logger log = LoggerFactory.getLogger(ClientConnection.class);
+
+  /** A client that was asking this recently may have its next request on the way. */
+  private static final long BUSY_NANOS = Duration.ofMillis(500).toNanos();
+
   private static final double REFUSALS_SHARE = 0.05;
   private static final int FREE_HEAD_BYTES = 16 * 1024;
 
@@ -113,7 +117,7 @@ final class ClientConnection {
       closeFor(http == null ? "no handshake in time" : "no whole request in time");
     } else if (idle >= IDLE_TIME.plus(HANDSHAKE_TIME).toNanos()) {
       close();
-    } else if (idle >= IDLE_TIME.toNanos()) {
+    } else if (idle >= (loop.shared.draining ? BUSY_NANOS : IDLE_TIME.toNanos())) {
       drain();
     }
   }
@@ -123,6 +127,15 @@ final class ClientConnection {
       close();
     } else {
       http.drain();
+    }
+  }
+
+  /** usher is shutting down. The sweep closes the connection if no further request comes. */
+  void leave() {
+    if (http == null) {
+      close();
+    } else {
+      http.drainAfterNext();
     }
   }
 

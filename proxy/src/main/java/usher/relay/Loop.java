@@ -106,7 +106,7 @@ final class Loop {
     for (Exchange exchange : exchanges) {
       exchange.endWatchAt(now + ThreadLocalRandom.current().nextLong(spreadNanos + 1));
     }
-    List.copyOf(connections).forEach(ClientConnection::drain);
+    List.copyOf(connections).forEach(ClientConnection::leave);
   }
 
   void lastCall() {

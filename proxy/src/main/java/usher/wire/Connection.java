@@ -5,6 +5,11 @@ public interface Connection {
   /** Takes no new streams, and closes when the open ones have ended. */
   void drain();
 
+  /** The same, but HTTP/1.1 cannot warn an idle peer, and so waits for one more request. */
+  default void drainAfterNext() {
+    drain();
+  }
+
   /** A connection from a client. */
   interface Inbound extends Connection {
     /** About how many bytes have come that do not yet make a whole request head. */

@@ -106,6 +106,11 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
     }
   }
 
+  @Override
+  public void drainAfterNext() {
+    last = true;
+  }
+
   final void close() {
     last = true;
     discarding = true;

@@ -48,7 +48,7 @@ class InstallIT {
         .isEqualTo("usher " + System.getProperty("usher.version") + "\n");
     Files.writeString(folder.resolve("script"), run(usher("completion", "bash")).succeeded());
     String typed =
-        "source script; COMP_LINE='usher ce' COMP_WORDS=(usher ce) COMP_CWORD=1;"
+        "source ./script; COMP_LINE='usher ce' COMP_WORDS=(usher ce) COMP_CWORD=1;"
             + " _complete_usher; echo \"${COMPREPLY[@]}\"";
     assertThat(run(new ProcessBuilder("bash", "-c", typed).directory(folder.toFile())).succeeded())
         .isEqualTo("certificate\n");

@@ -28,6 +28,9 @@ class ServersIT {
   private ControlPlane plane;
   private UsherProcess usher;
 
+  /** What each server watches for itself. */
+  private int ownWatches;
+
   @Test
   void watchesStaySpreadThroughADeathAReturnAndADrain() throws IOException {
     try (ControlPlane started = ControlPlane.with(SharedCluster.programs()).start()) {
@@ -35,6 +38,7 @@ class ServersIT {
       List.of(plane.addServer().launch(), plane.addServer().launch())
           .forEach(ApiServer::awaitReady);
       plane.admin().create(MAPS, "metadata: {name: busy}");
+      ownWatches = watchesAt(plane.admin());
       try (UsherProcess running = new UsherProcess(plane, Jar.command(), settings());
           Informers informers =
               new Informers(
@@ -86,7 +90,7 @@ class ServersIT {
               IntSummaryStatistics inA =
                   zoneA.stream().mapToInt(server -> watchesAt(server.admin())).summaryStatistics();
               int inB = watchesAt(zoneB.admin());
-              assertThat(inA.getSum() + inB).isBetween((long) WATCHES, WATCHES + 9L);
+              assertThat(inA.getSum() + inB).isEqualTo(WATCHES);
               assertThat(Math.abs(inA.getSum() - inB))
                   .as("between zones")
                   .isLessThanOrEqualTo(MAX_SKEW);
@@ -101,17 +105,18 @@ class ServersIT {
     plane.admin().patch(MAPS + "/busy", "{\"data\":{\"n\":\"" + changes.incrementAndGet() + "\"}}");
   }
 
-  /** The server watches three sets of ConfigMaps itself. */
-  private static int watchesAt(Api server) {
+  private int watchesAt(Api server) {
     return server
-        .text("/metrics")
-        .lines()
-        .filter(line -> line.startsWith("apiserver_longrunning_requests{"))
-        .filter(
-            line ->
-                line.contains("resource=\"configmaps\"") && line.contains("scope=\"namespace\""))
-        .mapToInt(line -> Integer.parseInt(line.substring(line.lastIndexOf(' ') + 1)))
-        .sum();
+            .text("/metrics")
+            .lines()
+            .filter(line -> line.startsWith("apiserver_longrunning_requests{"))
+            .filter(
+                line ->
+                    line.contains("resource=\"configmaps\"")
+                        && line.contains("scope=\"namespace\""))
+            .mapToInt(line -> Integer.parseInt(line.substring(line.lastIndexOf(' ') + 1)))
+            .sum()
+        - ownWatches;
   }
 
   private long lists() throws IOException {
