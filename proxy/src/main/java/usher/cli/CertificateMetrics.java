@@ -41,9 +41,9 @@ final class CertificateMetrics {
   }
 
   /** A chain lasts as long as its first link to expire. */
-  private static long expiry(CertifiedKey key) {
+  private static double expiry(CertifiedKey key) {
     return key.chain().stream()
-        .mapToLong(link -> link.getNotAfter().toInstant().getEpochSecond())
+        .mapToDouble(link -> (double) link.getNotAfter().toInstant().getEpochSecond())
         .min()
         .orElseThrow();
   }

@@ -23,12 +23,12 @@ record TopReading(JsonNode status, JsonNode flows) {
       return first;
     }
     JsonNode status = first.status.deepCopy();
+    if (latest(status) instanceof ObjectNode now) {
+      readings.stream().skip(1).forEach(other -> addCounts(now, latest(other.status), SEATS));
+    }
     double work = readings.stream().mapToDouble(TopReading::work).sum();
     Map<List<JsonNode>, ObjectNode> rows = new LinkedHashMap<>();
     for (TopReading reading : readings) {
-      if (reading != first && latest(status) instanceof ObjectNode now) {
-        addCounts(now, latest(reading.status), SEATS);
-      }
       double part = work == 0 ? 1.0 / readings.size() : reading.work() / work;
       for (JsonNode flow : reading.flows.path("items")) {
         ObjectNode row = flow.deepCopy().asObject().put("share", part * number(flow, "share"));

@@ -106,11 +106,6 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
     }
   }
 
-  @Override
-  public void drainAfterNext() {
-    last = true;
-  }
-
   final void close() {
     last = true;
     discarding = true;

@@ -33,6 +33,7 @@ final class Http1Server extends Http1Endpoint implements Connection.Inbound {
   private boolean http10;
   private boolean headOnly;
   private boolean awaitsContinue;
+  private boolean retiring;
 
   Http1Server(Channel channel, InboundLimits limits, Consumer<Stream> acceptor) {
     super(channel, true);
@@ -44,6 +45,11 @@ final class Http1Server extends Http1Endpoint implements Connection.Inbound {
                 .setMaxHeaderSize(limits.headerBytes())
                 .setMaxChunkSize(Integer.MAX_VALUE)
                 .setStrictLineParsing(true));
+  }
+
+  @Override
+  public void drainAfterNext() {
+    retiring = true;
   }
 
   @Override
@@ -107,7 +113,7 @@ final class Http1Server extends Http1Endpoint implements Connection.Inbound {
     } else if (code >= 200) {
       frameBody(out, headers, code, end);
       // A client that was never told to go on may or may not send its body.
-      last |= awaitsContinue && inBody;
+      last |= retiring || (awaitsContinue && inBody);
       if (last) {
         Http1Format.line(out, "Connection: close");
       }
