@@ -125,7 +125,8 @@ public final class Rulebook {
       throws InvalidRuleException {
     Rule before = adminRules.containsKey(name) ? adminRules.get(name) : shared.named(name);
     if (before == null
-        && standings.stream().filter(s -> !s.rule().isFromFile()).count() >= MOST_RULES) {
+        && adminRules.size() + shared.byCommand().count() + shared.applied().count()
+            >= MOST_RULES) {
       throw new InvalidRuleException("there are " + MOST_RULES + " rules already; remove some");
     }
     List<ActiveRule> others = new ArrayList<>(inForce.rules());
