@@ -296,6 +296,8 @@ final class Forwarding implements StreamRequest, StreamListener {
   void sweep(long now) {
     if (response != null) {
       response.sweep();
+      // A connection can stall while this stream is only waiting for its turn on it.
+      clientFlushed();
       if (response.isWatch() && !ending && !response.isMidEvent() && route.shouldLeave(resumes)) {
         endWatchAt(now);
       }

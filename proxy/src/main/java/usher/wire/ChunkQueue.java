@@ -15,12 +15,17 @@ import org.jspecify.annotations.Nullable;
 public final class ChunkQueue {
   private static final int CHUNK_BYTES = 16 * 1024;
 
-  private final ArrayDeque<ByteBuf> chunks = new ArrayDeque<>(2);
+  /** Most queues stay empty, and an idle watch has three. */
+  private @Nullable ArrayDeque<ByteBuf> chunks;
+
   private int bytes;
 
   public void append(ByteBuf source, int index, int length) {
     int end = index + length;
     while (index < end) {
+      if (chunks == null) {
+        chunks = new ArrayDeque<>(2);
+      }
       ByteBuf tail = chunks.peekLast();
       if (tail == null || !tail.isWritable()) {
         // Sizes double with the backlog: a lone event wastes nothing, and a bulk body packs well.
@@ -41,20 +46,28 @@ public final class ChunkQueue {
 
   /** Lends each buffer in order. */
   public void forEach(Consumer<ByteBuf> reader) {
-    chunks.forEach(reader);
+    if (chunks != null) {
+      chunks.forEach(reader);
+    }
   }
 
   public void clear() {
-    for (ByteBuf chunk = poll(); chunk != null; chunk = poll()) {
-      chunk.release();
+    if (chunks != null) {
+      chunks.forEach(ByteBuf::release);
+      chunks = null;
+      bytes = 0;
     }
   }
 
-  @Nullable ByteBuf poll() {
-    ByteBuf chunk = chunks.poll();
-    if (chunk != null) {
-      bytes -= chunk.readableBytes();
+  @Nullable ByteBuf peek() {
+    return chunks == null ? null : chunks.peek();
+  }
+
+  /** Drops bytes from the first buffer. */
+  void skip(int count) {
+    bytes -= count;
+    if (chunks != null && !chunks.element().skipBytes(count).isReadable()) {
+      chunks.remove().release();
     }
-    return chunk;
   }
 }

@@ -1,7 +1,6 @@
 package usher.wire;
 
 import io.netty.channel.Channel;
-import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.ssl.ApplicationProtocolNames;
 import java.util.function.Consumer;
 
@@ -15,36 +14,27 @@ public final class Connections {
   /** The acceptor must give each new stream a listener. */
   public static Connection.Inbound serve(
       Channel channel, String protocol, InboundLimits limits, Consumer<Stream> acceptor) {
+    Sockets.encryptWritesWhole(channel);
     if (!protocol.equals(ApplicationProtocolNames.HTTP_2)) {
       Http1Server server = new Http1Server(channel, limits, acceptor);
       channel.pipeline().addLast(server);
       return server;
     }
-    Http2Settings settings =
-        new Http2Settings()
-            .maxConcurrentStreams(limits.streams())
-            .maxHeaderListSize(limits.headerBytes());
-    Http2Server server =
-        Http2Codec.build(
-            true, settings, limits.resets(), codec -> new Http2Server(channel, codec, acceptor));
-    // Netty would wait for the client to acknowledge the limit.
-    server.connection().remote().maxActiveStreams(limits.streams());
+    Http2Server server = new Http2Server(channel, limits, acceptor);
     channel.pipeline().addLast(server);
     return server;
   }
 
   /** {@code onRoom} runs whenever the room may have grown, first when the connection is ready. */
   public static Connection.Outbound connect(Channel channel, String protocol, Runnable onRoom) {
+    Sockets.encryptWritesWhole(channel);
     if (!protocol.equals(ApplicationProtocolNames.HTTP_2)) {
       Http1Client client = new Http1Client(channel, onRoom);
       channel.pipeline().addLast(client);
       channel.eventLoop().execute(onRoom);
       return client;
     }
-    Http2Settings settings =
-        new Http2Settings().pushEnabled(false).maxHeaderListSize(RESPONSE_HEADER_BYTES);
-    Http2Client client =
-        Http2Codec.build(false, settings, 0, codec -> new Http2Client(channel, codec, onRoom));
+    Http2Client client = new Http2Client(channel, onRoom);
     channel.pipeline().addLast(client);
     return client;
   }

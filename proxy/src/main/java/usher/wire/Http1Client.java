@@ -115,10 +115,10 @@ final class Http1Client extends Http1Endpoint implements Connection.Outbound {
   }
 
   @Override
-  ByteBuf encodeHead(Http2Headers headers, boolean end) {
+  void writeHead(ByteBuf out, Http2Headers headers, boolean end) {
     headOnly = "HEAD".contentEquals(headers.method());
     upgrading = headers.contains(HttpHeaderNames.UPGRADE);
-    ByteBuf out = channel.alloc().directBuffer(1024);
+
     Http1Format.line(out, headers.method() + " " + headers.path() + " HTTP/1.1");
     Http1Format.fields(Http1Format.line(out, "Host: " + headers.authority()), headers);
     framing =
@@ -126,7 +126,7 @@ final class Http1Client extends Http1Endpoint implements Connection.Outbound {
     if (framing == Framing.CHUNKED) {
       Http1Format.line(out, "Transfer-Encoding: chunked");
     }
-    return Http1Format.line(out, "");
+    Http1Format.line(out, "");
   }
 
   /** Bytes beyond the response would be taken for the next caller's, so they end the connection. */

@@ -3,11 +3,9 @@ package usher.wire;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.codec.http.HttpContent;
@@ -28,14 +26,17 @@ import org.jspecify.annotations.Nullable;
  * message so wait untouched until it is known whether they are the next request or a tunnel's.
  */
 abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Connection {
+  private static final int USUAL_HEAD_BYTES = 512;
+
   final Channel channel;
-  final Flusher flusher;
+  final Outbox outbox;
   private final boolean server;
   private final List<Object> parsed = new ArrayList<>(2);
   private ByteBuf input = Unpooled.EMPTY_BUFFER;
   private boolean parsing;
   private boolean tunnel;
   private boolean inputShut;
+  private boolean outputShut;
 
   @Nullable LineStream stream;
 
@@ -53,7 +54,7 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
 
   Http1Endpoint(Channel channel, boolean server) {
     this.channel = channel;
-    this.flusher = new Flusher(channel);
+    this.outbox = new Outbox(channel, () -> {});
     this.server = server;
   }
 
@@ -65,7 +66,7 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
 
   abstract void parseFailed(Throwable cause);
 
-  abstract ByteBuf encodeHead(Http2Headers headers, boolean end);
+  abstract void writeHead(ByteBuf out, Http2Headers headers, boolean end);
 
   /** The stream completed, and was not a tunnel. */
   abstract void streamFinished(boolean requestEnded);
@@ -110,7 +111,7 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
     last = true;
     discarding = true;
     readInput();
-    flusher.closeGently();
+    outbox.closeGently();
   }
 
   final int unparsedBytes() {
@@ -233,31 +234,35 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
   /** The stream that has this connection to itself. */
   final class LineStream extends Stream {
     LineStream() {
-      super(flusher, server);
+      super(outbox, server);
     }
 
     @Override
-    ChannelFuture sendHeaders(Http2Headers headers, boolean end) {
-      return channel.write(encodeHead(headers, end));
+    int sendWindow() {
+      return Integer.MAX_VALUE;
     }
 
     @Override
-    ChannelFuture sendData(ByteBuf data, boolean end) {
-      ChannelFuture write = framing.write(channel, data);
-      return end && (tunnel || framing == Http1Format.Framing.CHUNKED) ? sendEnd(null) : write;
+    void sendHeaders(Http2Headers headers, boolean end) {
+      writeHead(outbox.reserve(USUAL_HEAD_BYTES), headers, end);
     }
 
     @Override
-    ChannelFuture sendEnd(@Nullable Http2Headers trailers) {
-      if (!tunnel) {
-        return channel.write(framing.end(channel.alloc(), trailers));
+    void sendData(ByteBuf data, int index, int length) {
+      framing.write(outbox, data, index, length);
+    }
+
+    @Override
+    void sendEnd(@Nullable Http2Headers trailers) {
+      framing.end(outbox, trailers);
+    }
+
+    @Override
+    void endTunnelOutput() {
+      if (!outputShut) {
+        outputShut = true;
+        Sockets.halfClose(channel);
       }
-      ChannelPromise ended = channel.newPromise();
-      Runnable halfClose = () -> Sockets.halfClose(channel).addListener(any -> ended.setSuccess());
-      channel
-          .write(Unpooled.EMPTY_BUFFER)
-          .addListener(sent -> channel.eventLoop().execute(halfClose));
-      return ended;
     }
 
     @Override

@@ -3,10 +3,6 @@ package usher.wire;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
-import io.netty.buffer.Unpooled;
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.Http2Headers;
@@ -19,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 final class Http1Format {
   private static final int CRLF = ('\r' << 8) | '\n';
 
+  private static final int CHUNK_FRAME_BYTES = 12;
+
   private Http1Format() {}
 
   /** How a body shows where it ends. */
@@ -28,27 +26,21 @@ final class Http1Format {
     CHUNKED,
     UNTIL_CLOSE;
 
-    ChannelFuture write(Channel channel, ByteBuf data) {
-      if (this == NONE) {
-        data.release();
-        return channel.write(Unpooled.EMPTY_BUFFER);
+    void write(Outbox outbox, ByteBuf data, int index, int length) {
+      if (this == CHUNKED) {
+        line(outbox.reserve(length + CHUNK_FRAME_BYTES), Integer.toHexString(length))
+            .writeBytes(data, index, length)
+            .writeShort(CRLF);
+      } else if (this != NONE) {
+        outbox.reserve(length).writeBytes(data, index, length);
       }
-      if (this != CHUNKED) {
-        return channel.write(data);
-      }
-      ByteBuf chunk = channel.alloc().directBuffer(data.readableBytes() + 12);
-      line(chunk, Integer.toHexString(data.readableBytes()));
-      chunk.writeBytes(data).writeShort(CRLF);
-      data.release();
-      return channel.write(chunk);
     }
 
-    ByteBuf end(ByteBufAllocator allocator, @Nullable Http2Headers trailers) {
-      if (this != CHUNKED) {
-        return Unpooled.EMPTY_BUFFER;
+    void end(Outbox outbox, @Nullable Http2Headers trailers) {
+      if (this == CHUNKED) {
+        ByteBuf out = line(outbox.reserve(CHUNK_FRAME_BYTES), "0");
+        line(trailers == null ? out : fields(out, trailers), "");
       }
-      ByteBuf out = line(allocator.directBuffer(8), "0");
-      return line(trailers == null ? out : fields(out, trailers), "");
     }
   }
 

@@ -98,12 +98,12 @@ final class Http1Server extends Http1Endpoint implements Connection.Inbound {
   }
 
   @Override
-  ByteBuf encodeHead(Http2Headers headers, boolean end) {
+  void writeHead(ByteBuf out, Http2Headers headers, boolean end) {
     HttpResponseStatus status = HttpResponseStatus.parseLine(headers.status());
     int code = status.code();
-    ByteBuf out = channel.alloc().directBuffer(512);
+
     if (code < 200 && http10) {
-      return out;
+      return;
     }
     Http1Format.fields(Http1Format.line(out, "HTTP/1.1 " + status), headers);
     if (code == 100) {
@@ -118,7 +118,7 @@ final class Http1Server extends Http1Endpoint implements Connection.Inbound {
         Http1Format.line(out, "Connection: close");
       }
     }
-    return Http1Format.line(out, "");
+    Http1Format.line(out, "");
   }
 
   @Override

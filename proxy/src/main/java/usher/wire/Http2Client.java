@@ -1,10 +1,10 @@
 package usher.wire;
 
 import io.netty.channel.Channel;
-import io.netty.handler.codec.http.HttpStatusClass;
+import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2Headers;
-import io.netty.handler.codec.http2.Http2Stream;
+import io.netty.handler.codec.http2.Http2Settings;
 
 /** The client's side of an HTTP/2 connection. */
 final class Http2Client extends Http2Endpoint implements Connection.Outbound {
@@ -14,43 +14,40 @@ final class Http2Client extends Http2Endpoint implements Connection.Outbound {
   private static final int LAST_STREAM_ID = Integer.MAX_VALUE - 4;
 
   private final Runnable onRoom;
+  private int allowedStreams = MOST_STREAMS;
 
-  Http2Client(Channel channel, Http2Codec codec, Runnable onRoom) {
-    super(channel, codec);
+  Http2Client(Channel channel, Runnable onRoom) {
+    super(
+        channel,
+        false,
+        new Http2Settings()
+            .pushEnabled(false)
+            .maxHeaderListSize(Connections.RESPONSE_HEADER_BYTES));
     this.onRoom = onRoom;
   }
 
   @Override
   public int room() {
-    if (isDraining()
-        || !channel.isActive()
-        || connection().goAwaySent()
-        || connection().local().lastStreamCreated() >= LAST_STREAM_ID) {
+    if (isDraining() || !channel.isActive() || lastStreamId >= LAST_STREAM_ID) {
       return 0;
     }
-    int allowed = Math.min(MOST_STREAMS, connection().local().maxActiveStreams());
-    return Math.max(0, allowed - connection().numActiveStreams());
+    return Math.max(0, allowedStreams - streamCount());
   }
 
   @Override
   public boolean isIdle() {
-    return connection().numActiveStreams() == 0;
+    return streamCount() == 0;
   }
 
   @Override
   public Stream open() {
-    try {
-      var local = connection().local();
-      return attach(local.createStream(local.incrementAndGetNextStreamId(), false));
-    } catch (Http2Exception e) {
-      throw new IllegalStateException("the connection has no room", e);
-    }
+    lastStreamId += lastStreamId == 0 ? 1 : 2;
+    return add(lastStreamId);
   }
 
   @Override
   public boolean ping() {
-    encoder().writePing(context(), false, 0, channel.newPromise());
-    flusher.flushSoon();
+    frames.ping(false, 0);
     return true;
   }
 
@@ -60,33 +57,47 @@ final class Http2Client extends Http2Endpoint implements Connection.Outbound {
   }
 
   @Override
-  void headersRead(Http2Stream frames, Http2Headers headers, boolean end) {
-    FrameStream stream = streamOf(frames);
-    if (stream == null) {
-      return;
+  void settingsRead(Http2Settings settings) throws Http2Exception {
+    Long most = settings.maxConcurrentStreams();
+    if (most != null) {
+      allowedStreams = (int) Math.min(MOST_STREAMS, most);
     }
-    if (stream.headRead) {
-      stream.receiveTrailers(headers);
-      return;
-    }
-    HttpStatusClass kind =
-        headers.status() == null
-            ? HttpStatusClass.UNKNOWN
-            : HttpStatusClass.valueOf(headers.status());
-    stream.headRead = kind != HttpStatusClass.INFORMATIONAL;
-    if (headers.status() == null || (end && !stream.headRead) || !isNumber(headers.status())) {
-      stream.close(Ending.RESET);
-      stream.abort();
-    } else {
-      stream.receiveHeaders(headers, end);
+    super.settingsRead(settings);
+  }
+
+  @Override
+  void goAwayRead(int lastId) {
+    takeNoMore();
+    for (FrameStream stream : allStreams()) {
+      if (stream.id > lastId) {
+        lose(stream, Ending.UNPROCESSED);
+      }
     }
   }
 
-  /** Three digits, but not 101, which HTTP/2 does not have. */
+  @Override
+  void headersRead(int id, Http2Headers headers, boolean end) throws Http2Exception {
+    FrameStream stream = begun(id);
+    if (stream == null) {
+      return;
+    }
+    CharSequence status = headers.status();
+    if (stream.headRead) {
+      stream.trailersRead(headers, end);
+    } else if (status == null || !isNumber(status) || (end && status.charAt(0) == '1')) {
+      throw Http2Exception.streamError(id, Http2Error.PROTOCOL_ERROR, "no valid status");
+    } else if (status.charAt(0) == '1') {
+      stream.receiveHeaders(headers, false);
+    } else {
+      stream.headRead(headers, end);
+    }
+  }
+
+  /** Three digits from 100, but not 101, which HTTP/2 does not have. */
   private static boolean isNumber(CharSequence status) {
     boolean digits = status.length() == 3 && !"101".contentEquals(status);
     for (int i = 0; digits && i < 3; i++) {
-      digits = status.charAt(i) >= '0' && status.charAt(i) <= '9';
+      digits = status.charAt(i) >= (i == 0 ? '1' : '0') && status.charAt(i) <= '9';
     }
     return digits;
   }

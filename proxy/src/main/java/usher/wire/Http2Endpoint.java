@@ -1,259 +1,233 @@
 package usher.wire;
 
+import static io.netty.handler.codec.http2.Http2Exception.connectionError;
+
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.handler.codec.http2.Http2Connection;
-import io.netty.handler.codec.http2.Http2ConnectionAdapter;
-import io.netty.handler.codec.http2.Http2ConnectionHandler;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
-import io.netty.handler.codec.http2.Http2FrameAdapter;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2Settings;
-import io.netty.handler.codec.http2.Http2Stream;
 import io.netty.handler.ssl.SslCloseCompletionEvent;
-import java.util.Objects;
+import io.netty.util.collection.IntObjectHashMap;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns HTTP/2 frames into streams, for either side. It works on frames because a child channel for
- * each stream costs a third more for each small request.
+ * An HTTP/2 connection's streams and windows, for either side. Netty parses the frames and codes
+ * the headers. Its own connection state would cost more for each request than all the rest of
+ * usher.
  */
-abstract class Http2Endpoint extends Http2ConnectionHandler implements Connection {
+abstract class Http2Endpoint extends ChannelInboundHandlerAdapter implements Connection {
   /** Refilled as bytes arrive, so that only stream windows hold a peer back. */
   private static final int CONNECTION_WINDOW = 16 << 20;
 
   final Channel channel;
-  final Flusher flusher;
-  private final Http2Connection.PropertyKey streamKey;
-  private @Nullable ChannelHandlerContext context;
-  private int bytesSinceFrame;
+  final boolean server;
+  final Outbox outbox;
+  final FrameWriter frames;
+  final FrameInput input;
+  private final IntObjectHashMap<FrameStream> streams = new IntObjectHashMap<>();
+
+  /** The window that the peer gives each new stream. */
+  int peerWindow = Stream.INITIAL_WINDOW;
+
+  /** Only clients begin streams. */
+  int lastStreamId;
+
+  private int unrefilled;
   private boolean draining;
 
-  Http2Endpoint(Channel channel, Http2Codec codec) {
-    super(codec.decoder(), codec.encoder(), codec.settings(), true);
+  @SuppressWarnings("NullAway") // Neither part calls back before the handler is in a pipeline.
+  Http2Endpoint(Channel channel, boolean server, Http2Settings settings) {
     this.channel = channel;
-    this.flusher = new Flusher(channel);
-    this.streamKey = connection().newKey();
-    decoder().frameListener(new Frames());
-    connection()
-        .addListener(
-            new Http2ConnectionAdapter() {
-              @Override
-              public void onStreamClosed(Http2Stream closed) {
-                streamClosed(closed);
-              }
-            });
+    this.server = server;
+    this.outbox = new Outbox(channel, this::adjustReading);
+    this.frames = new FrameWriter(outbox);
+    this.input = new FrameInput(this, settings.maxHeaderListSize());
+    outbox.window = Stream.INITIAL_WINDOW;
+    if (!server) {
+      frames.clientPreface();
+    }
+    frames.settings(settings);
+    frames.windowUpdate(0, CONNECTION_WINDOW - Stream.INITIAL_WINDOW);
   }
 
-  abstract void headersRead(Http2Stream frames, Http2Headers headers, boolean end);
+  abstract void headersRead(int id, Http2Headers headers, boolean end) throws Http2Exception;
+
+  void goAwayRead(int lastId) {}
 
   /** A stream ended, or the peer changed what it allows. */
   void roomChanged() {}
 
+  /** The peer did something that is cheap for it and not for this side. */
+  void spendAllowance() {}
+
+  void requireWithinAllowance() throws Http2Exception {}
+
+  void adjustReading() {}
+
   @Override
-  public void handlerAdded(ChannelHandlerContext ctx) throws Exception {
-    context = ctx;
-    super.handlerAdded(ctx);
-    decoder()
-        .flowController()
-        .incrementWindowSize(
-            connection().connectionStream(), CONNECTION_WINDOW - Stream.INITIAL_WINDOW);
-    flusher.flushSoon();
+  public void channelRead(ChannelHandlerContext ctx, Object message) {
+    input.read(ctx, (ByteBuf) message);
+    adjustReading();
   }
 
   @Override
-  public void channelRead(ChannelHandlerContext ctx, Object message) throws Exception {
-    bytesSinceFrame += ((ByteBuf) message).readableBytes();
-    super.channelRead(ctx, message);
-  }
-
-  /** Unlike Netty's, this does not flush: the frames that call for an answer ask for that. */
-  @Override
-  public void channelReadComplete(ChannelHandlerContext ctx) {
-    discardSomeReadBytes();
-    ctx.fireChannelReadComplete();
-  }
-
-  @Override
-  public void userEventTriggered(ChannelHandlerContext ctx, Object event) throws Exception {
+  public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
     if (event instanceof SslCloseCompletionEvent) {
       channel.eventLoop().execute(channel::close);
     }
-    super.userEventTriggered(ctx, event);
+    ctx.fireUserEventTriggered(event);
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext ctx) {
+    allStreams().forEach(stream -> lose(stream, Ending.LOST));
+    ctx.fireChannelInactive();
+  }
+
+  @Override
+  public void handlerRemoved(ChannelHandlerContext ctx) {
+    input.close();
+    frames.close();
   }
 
   @Override
   public void drain() {
     if (!draining && channel.isActive()) {
-      draining = true;
-      int last = connection().remote().lastStreamCreated();
-      goAway(
-          context(), last, Http2Error.NO_ERROR.code(), Unpooled.EMPTY_BUFFER, channel.newPromise());
-      flusher.flushSoon();
-      closeIfDrained();
+      frames.goAway(server ? lastStreamId : 0, Http2Error.NO_ERROR);
+      takeNoMore();
     }
   }
 
-  @Override
-  protected void onStreamError(
-      ChannelHandlerContext ctx,
-      boolean outbound,
-      Throwable cause,
-      Http2Exception.StreamException error) {
-    Http2Stream frames = connection().stream(error.streamId());
-    boolean gone = frames == null || frames.state() == Http2Stream.State.CLOSED;
-    if (gone && error.error() == Http2Error.STREAM_CLOSED) {
-      // Frames that crossed a reset need no second one, but their window goes back.
-      controlRead();
+  final void dataRead(int id, ByteBuf data, int padding, boolean end) throws Http2Exception {
+    unrefilled += data.readableBytes() + padding;
+    if (unrefilled >= CONNECTION_WINDOW / 2) {
+      frames.windowUpdate(0, unrefilled);
+      unrefilled = 0;
+    }
+    FrameStream stream = begun(id);
+    if (stream != null && !stream.headRead) {
+      throw Http2Exception.streamError(id, Http2Error.PROTOCOL_ERROR, "data before the head");
+    } else if (stream != null) {
+      stream.dataRead(data, padding, end);
+    }
+  }
+
+  final void resetRead(int id, boolean refused) throws Http2Exception {
+    spendAllowance();
+    FrameStream stream = begun(id);
+    if (stream != null) {
+      lose(stream, refused ? Ending.UNPROCESSED : Ending.RESET);
+    }
+  }
+
+  final void windowUpdateRead(int id, int bytes) throws Http2Exception {
+    if (id != 0) {
+      FrameStream stream = begun(id);
+      if (stream != null) {
+        stream.grant(bytes);
+      }
       return;
     }
-    FrameStream stream = streamOf(frames);
-    if (stream != null) {
-      boolean unsent = outbound && error instanceof Http2Exception.HeaderListSizeException;
-      stream.close(unsent ? Ending.TOO_LARGE : Ending.RESET);
+    outbox.window += bytes;
+    if (outbox.window > Integer.MAX_VALUE) {
+      throw connectionError(Http2Error.FLOW_CONTROL_ERROR, "a window beyond the largest");
+    } else if (outbox.hasStarved()) {
+      outbox.flushSoon();
     }
-    // Go sends a request again after PROTOCOL_ERROR, and this one may have been forwarded.
-    Http2Error code = stream == null ? error.error() : Http2Error.INTERNAL_ERROR;
-    super.onStreamError(
-        ctx,
-        outbound,
-        cause,
-        (Http2Exception.StreamException)
-            Http2Exception.streamError(error.streamId(), code, "stream error"));
   }
 
-  /** Netty would tell only the peer of a fault in a listener. */
-  @Override
-  protected void onConnectionError(
-      ChannelHandlerContext ctx,
-      boolean outbound,
-      Throwable cause,
-      @Nullable Http2Exception error) {
-    if (error == null && !outbound) {
-      ctx.fireExceptionCaught(cause);
+  void settingsRead(Http2Settings settings) throws Http2Exception {
+    spendAllowance();
+    frames.follow(settings);
+    frames.settingsAck();
+    Integer window = settings.initialWindowSize();
+    if (window != null && window != peerWindow) {
+      peerWindow = window;
+      for (FrameStream stream : streams.values()) {
+        spendAllowance();
+        stream.sendLater();
+      }
     }
-    super.onConnectionError(ctx, outbound, cause, error);
+    roomChanged();
+  }
+
+  /** One stream broke the protocol; the others go on. */
+  void streamFailed(Http2Exception.StreamException fault) throws Http2Exception {
+    FrameStream stream = streams.get(fault.streamId());
+    if (stream != null) {
+      stream.close(Ending.RESET);
+      // Go sends a request again after PROTOCOL_ERROR, and this one may have been forwarded.
+      stream.sendReset(Http2Error.INTERNAL_ERROR);
+    }
+  }
+
+  final void fail(Http2Error code) {
+    draining = true;
+    frames.goAway(server ? lastStreamId : 0, code);
+    outbox.closeNow();
+  }
+
+  final void sendReset(int id, Http2Error code) {
+    if (code != Http2Error.NO_ERROR) {
+      spendAllowance();
+    }
+    frames.reset(id, code);
+  }
+
+  /** Null if it has ended: frames that crossed a reset need no second one. */
+  final @Nullable FrameStream begun(int id) throws Http2Exception {
+    if (id % 2 == 0 || (id > lastStreamId && !draining)) {
+      throw connectionError(Http2Error.PROTOCOL_ERROR, "a frame of a stream that has not begun");
+    }
+    return streams.get(id);
+  }
+
+  final FrameStream add(int id) {
+    FrameStream stream = new FrameStream(this, id);
+    streams.put(id, stream);
+    return stream;
+  }
+
+  /** Returns false if it was gone already. */
+  final boolean remove(FrameStream stream) {
+    if (streams.remove(stream.id) == null) {
+      return false;
+    }
+    closeIfDrained();
+    roomChanged();
+    return true;
+  }
+
+  final void lose(FrameStream stream, Ending how) {
+    stream.close(how);
+    remove(stream);
+  }
+
+  final List<FrameStream> allStreams() {
+    return List.copyOf(streams.values());
+  }
+
+  final int streamCount() {
+    return streams.size();
+  }
+
+  final void takeNoMore() {
+    draining = true;
+    closeIfDrained();
   }
 
   final boolean isDraining() {
     return draining;
   }
 
-  final int bytesSinceFrame() {
-    return bytesSinceFrame;
-  }
-
-  final FrameStream attach(Http2Stream frames) {
-    FrameStream stream = new FrameStream(this, frames);
-    frames.setProperty(streamKey, stream);
-    return stream;
-  }
-
-  final @Nullable FrameStream streamOf(@Nullable Http2Stream frames) {
-    return frames == null ? null : frames.getProperty(streamKey);
-  }
-
-  final ChannelHandlerContext context() {
-    return Objects.requireNonNull(context);
-  }
-
-  private void streamClosed(Http2Stream frames) {
-    FrameStream stream = streamOf(frames);
-    if (stream != null) {
-      boolean beyondGoAway =
-          !connection().isServer()
-              && connection().goAwayReceived()
-              && frames.id() > connection().local().lastStreamKnownByPeer();
-      stream.close(beyondGoAway ? Ending.UNPROCESSED : Ending.LOST);
-    }
-    closeIfDrained();
-    roomChanged();
-  }
-
-  /** After a frame that Netty may have answered. */
-  private void controlRead() {
-    bytesSinceFrame = 0;
-    flusher.flushSoon();
-  }
-
   private void closeIfDrained() {
-    if (draining && connection().numActiveStreams() == 0) {
-      channel.eventLoop().execute(flusher::closeGently);
-    }
-  }
-
-  private final class Frames extends Http2FrameAdapter {
-    @Override
-    public void onHeadersRead(
-        ChannelHandlerContext ctx,
-        int id,
-        Http2Headers headers,
-        int dependency,
-        short weight,
-        boolean exclusive,
-        int padding,
-        boolean end) {
-      bytesSinceFrame = 0;
-      headersRead(connection().stream(id), headers, end);
-    }
-
-    @Override
-    public int onDataRead(
-        ChannelHandlerContext ctx, int id, ByteBuf data, int padding, boolean end) {
-      controlRead();
-      FrameStream stream = streamOf(connection().stream(id));
-      if (stream == null || stream.isClosed()) {
-        return data.readableBytes() + padding;
-      }
-      stream.receiveData(data, end);
-      return padding;
-    }
-
-    @Override
-    public void onRstStreamRead(ChannelHandlerContext ctx, int id, long code) {
-      bytesSinceFrame = 0;
-      FrameStream stream = streamOf(connection().stream(id));
-      if (stream != null) {
-        stream.close(code == Http2Error.REFUSED_STREAM.code() ? Ending.UNPROCESSED : Ending.RESET);
-      }
-    }
-
-    @Override
-    public void onSettingsRead(ChannelHandlerContext ctx, Http2Settings settings) {
-      controlRead();
-      roomChanged();
-    }
-
-    @Override
-    public void onPingRead(ChannelHandlerContext ctx, long data) {
-      controlRead();
-    }
-
-    @Override
-    public void onWindowUpdateRead(ChannelHandlerContext ctx, int id, int increment) {
-      controlRead();
-    }
-
-    @Override
-    public void onGoAwayRead(ChannelHandlerContext ctx, int last, long code, ByteBuf debug) {
-      if (!connection().isServer()) {
-        draining = true;
-        closeIfDrained();
-      }
-    }
-
-    @Override
-    public void onSettingsAckRead(ChannelHandlerContext ctx) {
-      controlRead();
-    }
-
-    @Override
-    public void onPriorityRead(
-        ChannelHandlerContext ctx, int id, int dependency, short weight, boolean exclusive) {
-      bytesSinceFrame = 0;
+    if (draining && streams.isEmpty()) {
+      channel.eventLoop().execute(outbox::closeGently);
     }
   }
 }

@@ -1,73 +1,110 @@
 package usher.wire;
 
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2Headers;
-import io.netty.handler.codec.http2.Http2Stream;
+import io.netty.handler.codec.http2.Http2Settings;
+import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The server's side of an HTTP/2 connection. */
 final class Http2Server extends Http2Endpoint implements Connection.Inbound {
-  private final Consumer<Stream> acceptor;
+  private static final long ALLOWANCE_NANOS = Duration.ofSeconds(10).toNanos();
 
-  Http2Server(Channel channel, Http2Codec codec, Consumer<Stream> acceptor) {
-    super(channel, codec);
+  /**
+   * Heads and answers to pings for a client that is not reading. Past it, it is not read either.
+   */
+  private static final int MOST_UNSENT_BYTES = 64 * 1024;
+
+  private final InboundLimits limits;
+  private final Consumer<Stream> acceptor;
+  private long allowanceSince = System.nanoTime();
+  private int spent;
+
+  Http2Server(Channel channel, InboundLimits limits, Consumer<Stream> acceptor) {
+    super(
+        channel,
+        true,
+        new Http2Settings()
+            .maxConcurrentStreams(limits.streams())
+            .maxHeaderListSize(limits.headerBytes()));
+    this.limits = limits;
     this.acceptor = acceptor;
   }
 
   @Override
   public int unfinishedBytes() {
-    return bytesSinceFrame();
+    return input.bytesSinceFrame();
   }
 
   @Override
-  void headersRead(Http2Stream frames, Http2Headers headers, boolean end) {
-    FrameStream stream = streamOf(frames);
-    if (stream == null) {
-      accept(frames).receiveHeaders(headers, end);
-    } else {
-      stream.receiveTrailers(headers);
+  void headersRead(int id, Http2Headers headers, boolean end) throws Http2Exception {
+    boolean isNew = id > lastStreamId;
+    FrameStream stream = findOrAccept(id);
+    if (stream != null && isNew) {
+      stream.headRead(headers, end);
+    } else if (stream != null) {
+      stream.trailersRead(headers, end);
     }
   }
 
-  /** Answers a malformed request, where Netty would only reset its stream. */
+  /** A malformed request gets an answer, and not only a reset. */
   @Override
-  protected void onStreamError(
-      ChannelHandlerContext ctx,
-      boolean outbound,
-      Throwable cause,
-      Http2Exception.StreamException error) {
-    boolean malformed = !outbound && error.error() == Http2Error.PROTOCOL_ERROR;
-    Http2Stream frames = malformed ? findOrCreate(error.streamId()) : null;
-    if (frames == null) {
-      super.onStreamError(ctx, outbound, cause, error);
+  void streamFailed(Http2Exception.StreamException fault) throws Http2Exception {
+    if (fault.error() != Http2Error.PROTOCOL_ERROR) {
+      super.streamFailed(fault);
       return;
     }
-    FrameStream known = streamOf(frames);
-    FrameStream stream = known == null ? accept(frames) : known;
-    if (error instanceof Http2Exception.HeaderListSizeException) {
+    FrameStream stream = findOrAccept(fault.streamId());
+    if (stream == null) {
+      return;
+    }
+    stream.headRead = true;
+    if (fault instanceof Http2Exception.HeaderListSizeException) {
       stream.receiveMalformed(431, "the request's headers are too large");
     } else {
       stream.receiveMalformed(400, "the request is not valid HTTP/2");
     }
   }
 
-  private @Nullable Http2Stream findOrCreate(int id) {
-    if (connection().streamMayHaveExisted(id)) {
-      return connection().stream(id);
+  @Override
+  void spendAllowance() {
+    long now = System.nanoTime();
+    if (now - allowanceSince >= ALLOWANCE_NANOS && spent <= limits.resets()) {
+      allowanceSince = now;
+      spent = 0;
     }
-    try {
-      return connection().remote().createStream(id, false);
-    } catch (Http2Exception refused) {
-      return null;
+    spent++;
+  }
+
+  @Override
+  void requireWithinAllowance() throws Http2Exception {
+    if (spent > limits.resets()) {
+      throw Http2Exception.connectionError(Http2Error.ENHANCE_YOUR_CALM, "too many resets");
     }
   }
 
-  private FrameStream accept(Http2Stream frames) {
-    FrameStream stream = attach(frames);
+  @Override
+  void adjustReading() {
+    boolean read = !outbox.isStalled() || outbox.bytes() <= MOST_UNSENT_BYTES;
+    if (read != channel.config().isAutoRead()) {
+      channel.config().setAutoRead(read);
+    }
+  }
+
+  /** Null for a stream that has ended, is refused, or comes after the GOAWAY. */
+  private @Nullable FrameStream findOrAccept(int id) throws Http2Exception {
+    if (id <= lastStreamId || id % 2 == 0 || isDraining()) {
+      return begun(id);
+    }
+    lastStreamId = id;
+    if (streamCount() >= limits.streams()) {
+      sendReset(id, Http2Error.REFUSED_STREAM);
+      return null;
+    }
+    FrameStream stream = add(id);
     acceptor.accept(stream);
     return stream;
   }

@@ -46,6 +46,13 @@ public final class Sockets {
     }
   }
 
+  /** An outbox has gathered the bytes already, so TLS need not copy them into records first. */
+  static void encryptWritesWhole(Channel channel) {
+    if (channel.pipeline().get(TLS) instanceof SslHandler tls) {
+      tls.setWrapDataSize(0);
+    }
+  }
+
   /** Netty's BoringSSL engine stops reading once it has said goodbye, so there TCP says it. */
   static ChannelFuture halfClose(Channel channel) {
     return channel.pipeline().get(TLS) instanceof SslHandler tls

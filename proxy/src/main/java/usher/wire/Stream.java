@@ -2,8 +2,6 @@ package usher.wire;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelFutureListener;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -20,33 +18,35 @@ public abstract class Stream {
   /** HTTP/2's initial window, which HTTP/1.1 imitates. */
   public static final int INITIAL_WINDOW = 65_535;
 
-  private static final int BATCH_BYTES = 256 * 1024;
   private static final int HANG_UP_SECONDS = 60;
 
-  private final Flusher flusher;
+  private final Outbox outbox;
   private final boolean server;
   private final ChunkQueue unsent = new ChunkQueue();
-  private final ChannelFutureListener onWritten = this::written;
+
   private @Nullable StreamListener listener;
   private @Nullable Http2Headers trailers;
-
   private int window = INITIAL_WINDOW;
   private int unreleased;
-  private int writesInFlight;
-  private int bytesInFlight;
-  private int writesDone;
 
+  /**
+   * The last of the outbox's batches that has anything of this stream's; 0 once it is delivered.
+   */
+  private long batch;
+
+  private int bytesInFlight;
+  private int deliveries;
   private boolean awaitingFlush;
+  private boolean awaitingDelivery;
   private boolean endWanted;
   private boolean cutOffWanted;
-  private boolean writeFailed;
   private boolean endSent;
   private boolean inputEnded;
   private boolean tunnel;
   private boolean closed;
 
-  Stream(Flusher flusher, boolean server) {
-    this.flusher = flusher;
+  Stream(Outbox outbox, boolean server) {
+    this.outbox = outbox;
     this.server = server;
   }
 
@@ -60,11 +60,10 @@ public abstract class Stream {
     }
     endWanted = end;
     endSent = end;
-    flushSoon();
-    ChannelFuture write = sendHeaders(headers, end);
     if (end) {
-      track(write);
+      joinBatch(0);
     }
+    sendHeaders(headers, end);
   }
 
   /** Copies the readable bytes, and leaves the buffer as it was. */
@@ -73,8 +72,13 @@ public abstract class Stream {
   }
 
   public final void writeData(ByteBuf data, int index, int length) {
-    if (!closed && !endWanted && length > 0) {
-      unsent.append(data, index, length);
+    if (closed || endWanted || length == 0) {
+      return;
+    }
+    int sent = unsent.bytes() > 0 || outbox.hasStarved() ? 0 : send(data, index, length);
+    if (sent < length) {
+      unsent.append(data, index + sent, length - sent);
+      sendLater();
       flushSoon();
     }
   }
@@ -88,7 +92,7 @@ public abstract class Stream {
   public final void end() {
     if (!closed && !endWanted) {
       endWanted = true;
-      flushSoon();
+      endIfAllSent();
     }
   }
 
@@ -106,10 +110,11 @@ public abstract class Stream {
       inputEnded = true;
       endWanted = true;
       releaseWindow(0);
+      endIfAllSent();
       flushSoon();
       if (!server) {
         // Nobody is left to watch over this side.
-        flusher.schedule(this::breakOff, HANG_UP_SECONDS, TimeUnit.SECONDS);
+        outbox.schedule(this::breakOff, HANG_UP_SECONDS, TimeUnit.SECONDS);
       }
     }
   }
@@ -129,14 +134,17 @@ public abstract class Stream {
     return unsent.bytes() + bytesInFlight;
   }
 
-  /** Whether the last flush left something behind, because the peer is not reading. */
+  /** Whether something is waiting because the peer is not reading. */
   public final boolean isBlocked() {
-    return writesInFlight > 0;
+    if (unsent.bytes() > 0) {
+      return outbox.isStalled() || outbox.window <= 0 || sendWindow() == 0;
+    }
+    return !closed && batch != 0 && outbox.isStalled() && !outbox.isDelivered(batch);
   }
 
   /** A number that changes whenever the peer takes something. */
   public final int progress() {
-    return writesDone;
+    return deliveries;
   }
 
   public final int window() {
@@ -159,11 +167,17 @@ public abstract class Stream {
     }
   }
 
-  abstract ChannelFuture sendHeaders(Http2Headers headers, boolean end);
+  /** The body bytes that the peer allows on this stream. */
+  abstract int sendWindow();
 
-  abstract ChannelFuture sendData(ByteBuf data, boolean end);
+  abstract void sendHeaders(Http2Headers headers, boolean end);
 
-  abstract ChannelFuture sendEnd(@Nullable Http2Headers trailers);
+  abstract void sendData(ByteBuf data, int index, int length);
+
+  abstract void sendEnd(@Nullable Http2Headers trailers);
+
+  /** The socket has taken all of a tunnel's output. */
+  void endTunnelOutput() {}
 
   abstract void windowWidened(int bytes);
 
@@ -228,45 +242,88 @@ public abstract class Stream {
     }
   }
 
-  /** Passes a batch on only when the last has gone, so that a stalled peer's bytes stay packed. */
-  final void beforeFlush() {
-    if (closed || writesInFlight > 0) {
-      return;
+  /** Asks for turns, if there is something that the stream's own window lets out. */
+  final void sendLater() {
+    if (unsent.bytes() > 0 && sendWindow() > 0) {
+      outbox.giveTurns(this);
     }
-    bytesInFlight = 0;
-    ByteBuf chunk;
-    while (bytesInFlight < BATCH_BYTES && (chunk = unsent.poll()) != null) {
-      bytesInFlight += chunk.readableBytes();
-      endSent = endWanted && unsent.bytes() == 0 && trailers == null;
-      track(sendData(chunk, endSent));
+  }
+
+  final void takeTurn(int most) {
+    ByteBuf chunk = unsent.peek();
+    if (chunk != null) {
+      unsent.skip(send(chunk, chunk.readerIndex(), Math.min(most, chunk.readableBytes())));
+      endIfAllSent();
+      sendLater();
     }
-    if (!closed && endWanted && !endSent && unsent.bytes() == 0) {
-      endSent = true;
-      track(sendEnd(trailers));
-    }
+  }
+
+  final void delivered() {
+    awaitingDelivery = false;
+    flushSoon();
   }
 
   final void afterFlush() {
     awaitingFlush = false;
-    if (writeFailed) {
-      breakOff();
-    } else if (!closed && writesInFlight == 0) {
-      bytesInFlight = 0;
-      if (unsent.bytes() > 0 || (endWanted && !endSent)) {
+    if (closed) {
+      return;
+    }
+    noteDelivery();
+    if (batch != 0) {
+      if (!awaitingDelivery && outbox.isStalled()) {
+        awaitingDelivery = true;
+        outbox.tellOfDelivery(this);
+      } else if (!awaitingDelivery) {
         flushSoon();
-      } else if (cutOffWanted) {
-        breakOff();
-      } else {
-        completeIfDone();
       }
+    } else if (cutOffWanted && unsent.bytes() == 0) {
+      breakOff();
+    } else {
+      if (tunnel && endSent) {
+        endTunnelOutput();
+      }
+      completeIfDone();
     }
     if (listener != null) {
       listener.onFlushed();
     }
   }
 
+  /** Returns how many of the bytes there was room for. */
+  private int send(ByteBuf data, int index, int length) {
+    int count = Math.min(length, Math.min(sendWindow(), outbox.room()));
+    if (count > 0) {
+      joinBatch(count);
+      sendData(data, index, count);
+    }
+    return count;
+  }
+
+  private void endIfAllSent() {
+    if (endWanted && !endSent && unsent.bytes() == 0) {
+      endSent = true;
+      joinBatch(0);
+      sendEnd(trailers);
+    }
+  }
+
+  private void joinBatch(int bytes) {
+    noteDelivery();
+    batch = outbox.batch();
+    bytesInFlight += bytes;
+    flushSoon();
+  }
+
+  private void noteDelivery() {
+    if (batch != 0 && outbox.isDelivered(batch)) {
+      batch = 0;
+      bytesInFlight = 0;
+      deliveries++;
+    }
+  }
+
   private void completeIfDone() {
-    boolean outputEnded = endSent && writesInFlight == 0;
+    boolean outputEnded = endSent && batch == 0;
     if (tunnel ? inputEnded && outputEnded : server ? outputEnded : inputEnded) {
       complete();
     }
@@ -290,6 +347,7 @@ public abstract class Stream {
     boolean wasOpen = !closed;
     closed = true;
     unsent.clear();
+    outbox.forget(this);
     bytesInFlight = 0;
     return wasOpen;
   }
@@ -302,25 +360,10 @@ public abstract class Stream {
     }
   }
 
-  private void track(ChannelFuture write) {
-    writesInFlight++;
-    write.addListener(onWritten);
-  }
-
-  /** Netty calls this from deep inside its writes, so it only counts. The flusher acts on it. */
-  private void written(ChannelFuture write) {
-    writesInFlight--;
-    writesDone++;
-    writeFailed |= !write.isSuccess();
-    if (writesInFlight == 0 && !closed) {
-      flushSoon();
-    }
-  }
-
   private void flushSoon() {
     if (!awaitingFlush) {
       awaitingFlush = true;
-      flusher.add(this);
+      outbox.tellOfFlush(this);
     }
   }
 }

@@ -3,7 +3,6 @@ package usher.wire;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.handler.codec.http2.Http2Headers;
 
@@ -14,7 +13,7 @@ public final class RecordingStream extends Stream {
   private final StringBuilder sent = new StringBuilder();
 
   public RecordingStream() {
-    super(new Flusher(CHANNEL), true);
+    super(new Outbox(CHANNEL, () -> {}), true);
   }
 
   /** Flushes, and returns all that was written, a char for each byte. */
@@ -24,21 +23,20 @@ public final class RecordingStream extends Stream {
   }
 
   @Override
-  ChannelFuture sendData(ByteBuf data, boolean end) {
-    sent.append(data.toString(ISO_8859_1));
-    data.release();
-    return CHANNEL.newSucceededFuture();
+  int sendWindow() {
+    return Integer.MAX_VALUE;
   }
 
   @Override
-  ChannelFuture sendHeaders(Http2Headers headers, boolean end) {
-    return CHANNEL.newSucceededFuture();
+  void sendData(ByteBuf data, int index, int length) {
+    sent.append(data.toString(index, length, ISO_8859_1));
   }
 
   @Override
-  ChannelFuture sendEnd(Http2Headers trailers) {
-    return CHANNEL.newSucceededFuture();
-  }
+  void sendHeaders(Http2Headers headers, boolean end) {}
+
+  @Override
+  void sendEnd(Http2Headers trailers) {}
 
   @Override
   void windowWidened(int bytes) {}
