@@ -100,7 +100,7 @@ test("/metrics passes promtool, and the manual lists all that is usher's", async
   const listed = [...read("docs/monitoring.md").matchAll(/^\| `(usher_\w+)`/gm)].map((match) => match[1]);
   assert.deepEqual(served.sort(), listed.sort());
   for (const [name] of read("config/prometheus/alerts.yaml").matchAll(/(?<= |\()(usher|process)_\w+/g)) {
-    assert.ok(text.includes(`\n${name} `), name);
+    assert.match(text, new RegExp(`^${name}[ {]`, "m"));
   }
 });
 
