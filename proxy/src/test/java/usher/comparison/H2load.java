@@ -50,7 +50,7 @@ record H2load(Testbed bed) {
     String report = take(log);
     Matcher allWell = ALL_WELL.matcher(report);
     if (!allWell.find()) {
-      throw new AssertionError("not every answer was a 200:\n" + report);
+      throw new AssertionError("not every answer from " + url + " was a 200:\n" + report);
     }
     return Long.parseLong(allWell.group(1));
   }

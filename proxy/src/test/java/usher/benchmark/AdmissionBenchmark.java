@@ -1,0 +1,103 @@
+package usher.benchmark;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.Warmup;
+import usher.admission.Admission;
+import usher.admission.Admitter;
+import usher.admission.Arrival;
+import usher.admission.FlowControl;
+import usher.admission.Permit;
+import usher.flows.Flows;
+import usher.policy.Policy;
+import usher.request.RequestInfo;
+import usher.request.User;
+import usher.testing.Requests;
+import usher.time.FakeClock;
+
+/**
+ * One request from its arrival to the return of its seats, with prices, flow statistics and metrics
+ * on. Each flow is a user with ten watches on a namespace of its own, and the flows take turns.
+ */
+@State(Scope.Thread)
+@BenchmarkMode(Mode.AverageTime)
+@OutputTimeUnit(TimeUnit.NANOSECONDS)
+@Warmup(iterations = 5, time = 2)
+@Measurement(iterations = 5, time = 2)
+@Fork(value = 2, jvmArgs = {"-XX:+UseSerialGC", "-Xmn48m"})
+public class AdmissionBenchmark {
+  private static final int WATCHES_PER_FLOW = 10;
+  private static final Duration BETWEEN_REQUESTS = Duration.ofMillis(1);
+
+  @Param({"10", "10000"})
+  public int flows;
+
+  @Param({"GET", "PATCH"})
+  public String method;
+
+  private record Caller(User user, RequestInfo request) {}
+
+  private final FakeClock clock = new FakeClock();
+  private final List<Caller> callers = new ArrayList<>();
+  private Admitter admitter;
+  private Admission decision;
+  private int turn;
+
+  @Setup
+  public void openWatches() {
+    FlowControl flowControl =
+        FlowControl.adaptive(
+            Requests.setup(clock, Policy.builtIn()),
+            (target, answer) -> answer.accept(200),
+            new Random(1));
+    admitter = new Flows(flowControl, clock);
+    for (int flow = 0; flow < flows; flow++) {
+      String namespace = "team-" + flow;
+      String collection = "/api/v1/namespaces/" + namespace + "/configmaps";
+      User user =
+          Requests.user("system:serviceaccount:" + namespace + ":agent", "system:serviceaccounts");
+      for (int watch = 0; watch < WATCHES_PER_FLOW; watch++) {
+        admit(new Caller(user, Requests.parse("GET", collection + "?watch=1&resourceVersion=7")));
+      }
+      callers.add(new Caller(user, Requests.parse(method, collection + "/settings")));
+    }
+    // Neighbours in memory must not be neighbours in time.
+    Collections.shuffle(callers, new Random(2));
+  }
+
+  @Benchmark
+  public void admitAndFinish() {
+    turn = (turn + 1) % flows;
+    Permit permit = admit(callers.get(turn));
+    permit.received(2048);
+    permit.complete(0);
+  }
+
+  private Permit admit(Caller caller) {
+    clock.advance(BETWEEN_REQUESTS);
+    decision = null;
+    User user = caller.user();
+    admitter.admit(
+        new Arrival(caller.request(), user, user.name(), "agent/v1", "*/*", 0, "", clock.nanos()),
+        made -> decision = made);
+    if (!(decision instanceof Admission.Admitted admitted)) {
+      throw new IllegalStateException("not let in at once: " + decision);
+    }
+    admitted.permit().responded(200, true);
+    return admitted.permit();
+  }
+}
