@@ -9,6 +9,7 @@ import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.InvalidPathException;
+import java.util.List;
 import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -30,22 +31,23 @@ import usher.files.BadInputException;
     description = "A flow-control admission proxy for the Kubernetes API server.",
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
-    versionProvider = Main.Version.class,
-    subcommands = {
-      ServeCommand.class,
-      KubeconfigCommand.class,
-      TopCommand.class,
-      UiCommand.class,
-      ExplainCommand.class,
-      OverrideCommand.class,
-      ModeCommand.class,
-      CheckCommand.class,
-      CertificateCommand.class,
-      DemoCommand.class,
-      LoadtestCommand.class,
-      CompletionCommand.class
-    })
+    versionProvider = Main.Version.class)
 public final class Main {
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          ServeCommand.class,
+          KubeconfigCommand.class,
+          TopCommand.class,
+          UiCommand.class,
+          ExplainCommand.class,
+          OverrideCommand.class,
+          ModeCommand.class,
+          CheckCommand.class,
+          CertificateCommand.class,
+          DemoCommand.class,
+          LoadtestCommand.class,
+          CompletionCommand.class);
+
   private final Map<String, String> environment;
 
   private Main(Map<String, String> environment) {
@@ -57,15 +59,24 @@ public final class Main {
     PrintWriter out =
         new PrintWriter(
             new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8), true);
-    System.exit(commandLine(System.getenv()).setOut(out).execute(args));
+    System.exit(commandLine(System.getenv(), args).setOut(out).execute(args));
   }
 
   Map<String, String> environment() {
     return environment;
   }
 
-  static CommandLine commandLine(Map<String, String> environment) {
-    return new CommandLine(new Main(environment))
+  /** Where the arguments name a command it has only that one: building all slows every start. */
+  static CommandLine commandLine(Map<String, String> environment, String... args) {
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(
+                command ->
+                    args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0]))
+            .toList();
+    CommandLine usher = new CommandLine(new Main(environment));
+    (named.isEmpty() ? COMMANDS : named).forEach(usher::addSubcommand);
+    return usher
         .registerConverter(Address.class, Main::address)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)

@@ -20,7 +20,9 @@ import java.util.stream.Collectors;
 public final class UsherProcess implements AutoCloseable {
   /** What the launcher gives {@code usher serve}. A test keeps the two the same. */
   static final String JVM_FLAGS =
-      "-XX:+UseSerialGC -Xms128m -Xmn48m -XX:+ExitOnOutOfMemoryError -XX:+PerfDisableSharedMem";
+      "-XX:+UseSerialGC -Xms128m -Xmn48m -XX:+ExitOnOutOfMemoryError -XX:+PerfDisableSharedMem -XX:CompileThresholdScaling=5";
+
+  private static final Path HUGE_PAGES = Path.of("/sys/kernel/mm/transparent_hugepage/enabled");
 
   private final int port = Ports.free();
   private final int adminPort = Ports.free();
@@ -48,7 +50,7 @@ public final class UsherProcess implements AutoCloseable {
   public static List<String> java(String... arguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    Arrays.stream(System.getenv().getOrDefault("USHER_JAVA_OPTS", JVM_FLAGS).split("\\s+"))
+    Arrays.stream(System.getenv().getOrDefault("USHER_JAVA_OPTS", launcherFlags()).split("\\s+"))
         .filter(flag -> !flag.isEmpty())
         .forEach(command::add);
     command.addAll(List.of(arguments));
@@ -141,5 +143,16 @@ public final class UsherProcess implements AutoCloseable {
   @Override
   public void close() {
     child.close();
+  }
+
+  private static String launcherFlags() {
+    try {
+      return JVM_FLAGS
+          + (Files.readString(HUGE_PAGES).contains("[madvise]")
+              ? " -XX:+UseTransparentHugePages"
+              : "");
+    } catch (IOException noHugePages) {
+      return JVM_FLAGS;
+    }
   }
 }

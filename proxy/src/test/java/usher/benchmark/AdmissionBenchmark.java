@@ -38,7 +38,9 @@ import usher.time.FakeClock;
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @Warmup(iterations = 5, time = 2)
 @Measurement(iterations = 5, time = 2)
-@Fork(value = 2, jvmArgs = {"-XX:+UseSerialGC", "-Xmn48m"})
+@Fork(
+    value = 2,
+    jvmArgs = {"-XX:+UseSerialGC", "-Xmn48m"})
 public class AdmissionBenchmark {
   private static final int WATCHES_PER_FLOW = 10;
   private static final Duration BETWEEN_REQUESTS = Duration.ofMillis(1);

@@ -32,7 +32,8 @@ import usher.wire.StreamListener;
 
 /** Answers at once, with kube-apiserver's headers and its 100 streams. The testbed's loop's. */
 final class ScriptedBackend {
-  private static final InboundLimits LIMITS = new InboundLimits(1 << 16, 1 << 20, 100, Integer.MAX_VALUE);
+  private static final InboundLimits LIMITS =
+      new InboundLimits(1 << 16, 1 << 20, 100, Integer.MAX_VALUE);
   private static final ByteBuf OBJECT = direct(Content.OBJECT);
   private static final ByteBuf LIST = direct(Content.LIST);
   private static final ByteBuf EVENT = direct(Content.EVENT);

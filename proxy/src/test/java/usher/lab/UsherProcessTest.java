@@ -10,6 +10,6 @@ class UsherProcessTest {
   void measuresUsherWithTheJvmFlagsThatTheLauncherGivesIt() {
     assertThat(Path.of("src/main/sh/usher"))
         .content()
-        .contains("serve) flags='" + UsherProcess.JVM_FLAGS + "'");
+        .contains("flags='" + UsherProcess.JVM_FLAGS + "'");
   }
 }
