@@ -1,7 +1,6 @@
 package usher.flows;
 
 import java.util.List;
-import java.util.regex.Pattern;
 import usher.request.Fingerprint;
 
 /**
@@ -18,10 +17,6 @@ record Client(String user, String userAgent) {
   private static final String SERVICE_ACCOUNT = "system:serviceaccount:";
   private static final List<String> ONE_PER_MACHINE =
       List.of("system:node:", "system:bootstrap:", "usher:unverified:");
-
-  /** A whole word with a digit in it. */
-  private static final Pattern SERIAL =
-      Pattern.compile("(?<![A-Za-z0-9])[A-Za-z]*+[0-9][A-Za-z0-9]*+");
 
   static Client of(String user, String userAgentHeader) {
     return new Client(cut(user, LONGEST_USER), cut(product(userAgentHeader), LONGEST_AGENT));
@@ -49,7 +44,25 @@ record Client(String user, String userAgent) {
     }
     int name = user.startsWith(SERVICE_ACCOUNT) ? user.indexOf(':', SERVICE_ACCOUNT.length()) : -1;
     String anywhere = name < 0 ? user : SERVICE_ACCOUNT + "*" + user.substring(name);
-    return new Client(SERIAL.matcher(anywhere).replaceAll("*"), userAgent);
+    return new Client(withoutSerials(anywhere), userAgent);
+  }
+
+  /** Puts a star for each word with a digit in it. A pattern cost an eighth of an admission. */
+  private static String withoutSerials(String name) {
+    StringBuilder result = new StringBuilder(name.length());
+    int word = 0;
+    boolean serial = false;
+    for (int i = 0; i <= name.length(); i++) {
+      char c = i < name.length() ? name.charAt(i) : ' ';
+      if (c >= '0' && c <= '9') {
+        serial = true;
+      } else if (c > 'z' || !Character.isLetter(c)) {
+        result.append(serial ? "*" : name.substring(word, i)).append(c);
+        word = i + 1;
+        serial = false;
+      }
+    }
+    return result.substring(0, result.length() - 1);
   }
 
   private static String product(String header) {

@@ -40,7 +40,7 @@ import usher.time.FakeClock;
 @Measurement(iterations = 5, time = 2)
 @Fork(
     value = 2,
-    jvmArgs = {"-XX:+UseSerialGC", "-Xmn48m"})
+    jvmArgs = {"-XX:+UseSerialGC", "-Xmn48m", "-XX:+UseTransparentHugePages"})
 public class AdmissionBenchmark {
   private static final int WATCHES_PER_FLOW = 10;
   private static final Duration BETWEEN_REQUESTS = Duration.ofMillis(1);
@@ -51,7 +51,7 @@ public class AdmissionBenchmark {
   @Param({"GET", "PATCH"})
   public String method;
 
-  private record Caller(User user, RequestInfo request) {}
+  private record Caller(User user, String method, String target) {}
 
   private final FakeClock clock = new FakeClock();
   private final List<Caller> callers = new ArrayList<>();
@@ -73,9 +73,9 @@ public class AdmissionBenchmark {
       User user =
           Requests.user("system:serviceaccount:" + namespace + ":agent", "system:serviceaccounts");
       for (int watch = 0; watch < WATCHES_PER_FLOW; watch++) {
-        admit(new Caller(user, Requests.parse("GET", collection + "?watch=1&resourceVersion=7")));
+        admit(new Caller(user, "GET", collection + "?watch=1&resourceVersion=7"));
       }
-      callers.add(new Caller(user, Requests.parse(method, collection + "/settings")));
+      callers.add(new Caller(user, method, collection + "/settings"));
     }
     // Neighbours in memory must not be neighbours in time.
     Collections.shuffle(callers, new Random(2));
@@ -93,8 +93,10 @@ public class AdmissionBenchmark {
     clock.advance(BETWEEN_REQUESTS);
     decision = null;
     User user = caller.user();
+    // Parsed here, as in the relay: a request that was stored would be cold in the cache.
+    RequestInfo request = Requests.parse(caller.method(), caller.target());
     admitter.admit(
-        new Arrival(caller.request(), user, user.name(), "agent/v1", "*/*", 0, "", clock.nanos()),
+        new Arrival(request, user, user.name(), "agent/v1", "*/*", 0, "", clock.nanos()),
         made -> decision = made);
     if (!(decision instanceof Admission.Admitted admitted)) {
       throw new IllegalStateException("not let in at once: " + decision);

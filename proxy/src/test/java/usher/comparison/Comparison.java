@@ -43,7 +43,7 @@ public final class Comparison implements Callable<Integer> {
   private int seconds = 4;
 
   @Option(names = "--warm-up", description = "In seconds. Default: ${DEFAULT-VALUE}.")
-  private int warmUp = 45;
+  private int warmUp = 60;
 
   @Option(
       names = "--token-bytes",
