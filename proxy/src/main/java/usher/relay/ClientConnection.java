@@ -55,6 +55,8 @@ final class ClientConnection {
   private boolean usedSinceSweep;
   private long idleSince;
   private long wholeSince;
+  private long progress;
+  private long progressedAt;
 
   ClientConnection(Loop loop, Channel channel, InetAddress peer) {
     this.loop = loop;
@@ -62,6 +64,7 @@ final class ClientConnection {
     this.address = NetUtil.toAddressString(peer);
     this.idleSince = loop.shared.clock.nanos();
     this.wholeSince = idleSince;
+    this.progressedAt = idleSince;
   }
 
   void start(ServingTls tls, boolean mayBeProxied) {
@@ -101,7 +104,15 @@ final class ClientConnection {
     exchanges--;
   }
 
-  void sweep(long now) {
+  int stalledBytes() {
+    return http == null ? 0 : http.stalledBytes();
+  }
+
+  void sweep(long now, boolean shortOfMemory) {
+    if (stalledNanos(now) >= ReaderPatience.WHEN_SHORT_OF_MEMORY.toNanos() && shortOfMemory) {
+      closeFor("no memory for what it leaves unread");
+      return;
+    }
     if (usedSinceSweep || exchanges > 0) {
       idleSince = now;
     }
@@ -141,6 +152,15 @@ final class ClientConnection {
 
   void close() {
     Sockets.closeAbruptly(channel);
+  }
+
+  private long stalledNanos(long now) {
+    long seen = http == null ? 0 : http.progress();
+    if (stalledBytes() == 0 || seen != progress) {
+      progress = seen;
+      progressedAt = now;
+    }
+    return now - progressedAt;
   }
 
   private void startHttp(SslHandler tls) {

@@ -159,7 +159,7 @@ final class Exchange implements StreamListener {
   }
 
   int unreadBytes() {
-    return client.backlog();
+    return client.droppableBytes();
   }
 
   void sweep(long now, boolean shortOfMemory) {

@@ -22,6 +22,9 @@ import usher.wire.StreamListener;
 
 /** The server's side of an admitted exchange. It owns the permit, and ends it exactly once. */
 final class Forwarding implements StreamRequest, StreamListener {
+  /** They use no window, so nothing else holds back a Pod that sends them without end. */
+  private static final int MOST_INTERIM_HEADS = 5;
+
   /** Far beyond the server's own deadline. Pings notice a dead HTTP/2 connection much sooner. */
   static final Duration SILENT_SERVER = Duration.ofMinutes(5);
 
@@ -50,6 +53,7 @@ final class Forwarding implements StreamRequest, StreamListener {
   private @Nullable ResponseBody response;
   private int uploadWidenedBy;
   private long uploaded;
+  private int interimHeads;
   private boolean tunnel;
   private boolean halfClosed;
   private boolean stopped;
@@ -158,7 +162,10 @@ final class Forwarding implements StreamRequest, StreamListener {
     int status = headers.getInt(Http2Headers.PseudoHeaderName.STATUS.value(), 0);
     List<CharSequence> protocols = HopByHop.strip(headers);
     if (status < 200 && status != 101) {
-      client.writeHeaders(headers, false);
+      if (interimHeads < MOST_INTERIM_HEADS) {
+        interimHeads++;
+        client.writeHeaders(headers, false);
+      }
       return;
     }
     if (status == 429 && !ResponseBody.isApiType(headers) && movedAfterRefusal()) {

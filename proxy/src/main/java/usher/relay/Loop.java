@@ -90,11 +90,12 @@ final class Loop {
         exchange.sweep(now, shortOfMemory);
         unread += exchange.unreadBytes();
       }
+      for (ClientConnection connection : connections.toArray(new ClientConnection[0])) {
+        connection.sweep(now, shortOfMemory);
+        unread += connection.stalledBytes();
+      }
       shared.unreadBytes.addAndGet(unread - unreadBytes);
       unreadBytes = unread;
-      for (ClientConnection connection : connections.toArray(new ClientConnection[0])) {
-        connection.sweep(now);
-      }
     } catch (RuntimeException e) {
       log.error("A sweep failed", e);
     }

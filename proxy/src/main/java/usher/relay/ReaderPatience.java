@@ -12,7 +12,7 @@ final class ReaderPatience {
   /** Its client may only be paused, and a reset would make it list again. */
   private static final Duration UNREAD_ENDED_WATCH = Duration.ofMinutes(10);
 
-  private static final Duration WHEN_SHORT_OF_MEMORY = Duration.ofSeconds(1);
+  static final Duration WHEN_SHORT_OF_MEMORY = Duration.ofSeconds(1);
 
   enum Step {
     WAIT,

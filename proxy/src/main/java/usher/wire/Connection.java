@@ -14,6 +14,12 @@ public interface Connection {
   interface Inbound extends Connection {
     /** About how many bytes have come that do not yet make a whole request head. */
     int unfinishedBytes();
+
+    /** Bytes that wait for a full socket. They stay even if their streams are reset. */
+    int stalledBytes();
+
+    /** A number that changes whenever the socket takes a batch of bytes. */
+    long progress();
   }
 
   /** A connection to a server. */

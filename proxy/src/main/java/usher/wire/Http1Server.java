@@ -53,6 +53,16 @@ final class Http1Server extends Http1Endpoint implements Connection.Inbound {
   }
 
   @Override
+  public int stalledBytes() {
+    return outbox.stalledBytes();
+  }
+
+  @Override
+  public long progress() {
+    return outbox.batch();
+  }
+
+  @Override
   public int unfinishedBytes() {
     return headBytes + unparsedBytes();
   }

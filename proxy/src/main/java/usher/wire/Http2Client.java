@@ -13,6 +13,11 @@ final class Http2Client extends Http2Endpoint implements Connection.Outbound {
 
   private static final int LAST_STREAM_ID = Integer.MAX_VALUE - 4;
 
+  /**
+   * The heads of cancelled requests cannot be taken back, and would pile up before a slow server.
+   */
+  private static final int MOST_STALLED_BYTES = 1 << 20;
+
   private final Runnable onRoom;
   private int allowedStreams = MOST_STREAMS;
 
@@ -28,7 +33,10 @@ final class Http2Client extends Http2Endpoint implements Connection.Outbound {
 
   @Override
   public int room() {
-    if (isDraining() || !channel.isActive() || lastStreamId >= LAST_STREAM_ID) {
+    if (isDraining()
+        || !channel.isActive()
+        || lastStreamId >= LAST_STREAM_ID
+        || outbox.stalledBytes() > MOST_STALLED_BYTES) {
       return 0;
     }
     return Math.max(0, allowedStreams - streamCount());

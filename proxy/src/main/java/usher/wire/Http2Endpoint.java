@@ -44,7 +44,7 @@ abstract class Http2Endpoint extends ChannelInboundHandlerAdapter implements Con
   Http2Endpoint(Channel channel, boolean server, Http2Settings settings) {
     this.channel = channel;
     this.server = server;
-    this.outbox = new Outbox(channel, this::adjustReading);
+    this.outbox = new Outbox(channel, this::stallEnded);
     this.frames = new FrameWriter(outbox);
     this.input = new FrameInput(this, settings.maxHeaderListSize());
     outbox.window = Stream.INITIAL_WINDOW;
@@ -59,7 +59,7 @@ abstract class Http2Endpoint extends ChannelInboundHandlerAdapter implements Con
 
   void goAwayRead(int lastId) {}
 
-  /** A stream ended, or the peer changed what it allows. */
+  /** A stream ended, the socket has room again, or the peer changed what it allows. */
   void roomChanged() {}
 
   /** The peer did something that is cheap for it and not for this side. */
@@ -68,6 +68,11 @@ abstract class Http2Endpoint extends ChannelInboundHandlerAdapter implements Con
   void requireWithinAllowance() throws Http2Exception {}
 
   void adjustReading() {}
+
+  private void stallEnded() {
+    adjustReading();
+    roomChanged();
+  }
 
   @Override
   public void channelRead(ChannelHandlerContext ctx, Object message) {

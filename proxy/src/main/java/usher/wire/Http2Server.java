@@ -35,6 +35,16 @@ final class Http2Server extends Http2Endpoint implements Connection.Inbound {
   }
 
   @Override
+  public int stalledBytes() {
+    return outbox.stalledBytes();
+  }
+
+  @Override
+  public long progress() {
+    return outbox.batch();
+  }
+
+  @Override
   public int unfinishedBytes() {
     return input.bytesSinceFrame();
   }

@@ -42,6 +42,10 @@ final class Outbox implements Runnable {
   private @Nullable ByteBuf buffer;
   private int fullBytes;
   private int lastBatchBytes;
+
+  /** Cut when the socket fills, so that a slow reader holds little and is seen to make progress. */
+  private int batchLimit = BATCH_BYTES;
+
   private long batch = 1;
   private boolean stalled;
   private boolean scheduled;
@@ -64,16 +68,17 @@ final class Outbox implements Runnable {
     if (last != null && last.writableBytes() >= bytes) {
       return last;
     }
+    int expected = Math.max(SMALLEST_BUFFER, Math.max(lastBatchBytes, 2 * bytes()));
+    int size = stalled ? TURN_BYTES : Math.min(LARGEST_BUFFER, expected);
+    // This may fail, and so comes before any change.
+    ByteBuf next = channel.alloc().directBuffer(Math.max(bytes, size));
     if (last != null) {
       full.add(last);
       fullBytes += last.readableBytes();
     }
-    int expected = Math.max(SMALLEST_BUFFER, Math.max(lastBatchBytes, 2 * fullBytes));
-    int size = stalled ? TURN_BYTES : Math.min(LARGEST_BUFFER, expected);
-    last = channel.alloc().directBuffer(Math.max(bytes, size));
-    buffer = last;
+    buffer = next;
     flushSoon();
-    return last;
+    return next;
   }
 
   /** The size of the batch that is being filled. */
@@ -81,7 +86,12 @@ final class Outbox implements Runnable {
     return fullBytes + (buffer == null ? 0 : buffer.readableBytes());
   }
 
-  /** The number of that batch. */
+  /** What waits for a full socket, whether or not its streams are still open. */
+  int stalledBytes() {
+    return stalled ? lastBatchBytes + bytes() : 0;
+  }
+
+  /** The number of the batch that is being filled. */
   long batch() {
     return batch;
   }
@@ -97,7 +107,7 @@ final class Outbox implements Runnable {
 
   /** The body bytes that may be written now. */
   int room() {
-    return stalled ? 0 : (int) Math.max(0, Math.min(window, BATCH_BYTES - bytes()));
+    return stalled ? 0 : (int) Math.max(0, Math.min(window, batchLimit - bytes()));
   }
 
   boolean hasStarved() {
@@ -133,14 +143,18 @@ final class Outbox implements Runnable {
 
   @Override
   public void run() {
-    while (hasStarved() && room() > 0) {
-      Iterator<Stream> first = starved.iterator();
-      Stream stream = first.next();
-      first.remove();
-      stream.takeTurn(TURN_BYTES);
+    try {
+      takeTurns();
+      flush();
+    } catch (RuntimeException | OutOfMemoryError e) {
+      // A frame may be half written, so nothing more can be sent.
+      ended = true;
+      discard();
+      Sockets.closeAbruptly(channel);
+      throw e;
+    } finally {
+      scheduled = false;
     }
-    flush();
-    scheduled = false;
     if (hasStarved() && room() > 0) {
       flushSoon();
     }
@@ -174,6 +188,15 @@ final class Outbox implements Runnable {
     channel.close();
   }
 
+  private void takeTurns() {
+    while (hasStarved() && room() > 0) {
+      Iterator<Stream> first = starved.iterator();
+      Stream stream = first.next();
+      first.remove();
+      stream.takeTurn(TURN_BYTES);
+    }
+  }
+
   private void flush() {
     ByteBuf last = buffer;
     if (ended || !channel.isOpen()) {
@@ -196,7 +219,9 @@ final class Outbox implements Runnable {
       ChannelFuture write = channel.writeAndFlush(last);
       if (write.isSuccess()) {
         stalled = false;
+        batchLimit = Math.min(BATCH_BYTES, 2 * batchLimit);
       } else {
+        batchLimit = 2 * TURN_BYTES;
         // Netty calls listeners from deep inside its writes.
         write.addListener(done -> channel.eventLoop().execute(() -> delivered(write)));
       }

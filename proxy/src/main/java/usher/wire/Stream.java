@@ -134,6 +134,11 @@ public abstract class Stream {
     return unsent.bytes() + bytesInFlight;
   }
 
+  /** The part of the backlog that a reset would free. */
+  public final int droppableBytes() {
+    return unsent.bytes();
+  }
+
   /** Whether something is waiting because the peer is not reading. */
   public final boolean isBlocked() {
     if (unsent.bytes() > 0) {

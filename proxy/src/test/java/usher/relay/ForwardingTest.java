@@ -152,6 +152,18 @@ class ForwardingTest {
   }
 
   @Test
+  void onlyTheFirstFewInterimResponsesArePassedOn() {
+    Call call = client.get(MAPS, ALICE);
+    Call seen = rig.server.next();
+    for (int i = 0; i < 50; i++) {
+      seen.respond(103);
+    }
+    seen.reply(200, "{}");
+    assertThat(call.text()).isEqualTo("{}");
+    assertThat(call.interim).containsExactly(103, 103, 103, 103, 103);
+  }
+
+  @Test
   void theServerDecidesWhetherAnUploadContinues() {
     rig.gate.wantsNames = true;
     String[] headers = {ALICE[0], ALICE[1], "expect", "100-continue", "content-length", "2"};

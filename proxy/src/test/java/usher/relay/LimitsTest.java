@@ -175,6 +175,21 @@ class LimitsTest {
   }
 
   @Test
+  void aFullSocketIsClosedWhenItHoldsTooMuchSinceAResetFreesNothing() {
+    start(new Limits(MANY, MANY, MANY, 10_000, MANY, MANY, MANY, MANY, MANY));
+    rig.server.script = null;
+    Http2Peer client = (Http2Peer) rig.connect(Version.HTTP2);
+    Runnable readAgain = client.stopReading();
+    client.get(WatchTest.LOG, ALICE);
+    Call seen = rig.server.next();
+    Rig.background(() -> seen.respond(200).send(noise(20_000_000)));
+    seen.awaitCancel();
+    Rig.until(() -> rig.relay.stats().connections() == 0);
+    readAgain.run();
+    Rig.until(client::isClosed);
+  }
+
+  @Test
   void aRequestWaitsForItsTokensReviewOnlyAsLongAsItsWaitLimit() {
     start(Limits.DEFAULT);
     rig.server.reviews = unanswered -> {};

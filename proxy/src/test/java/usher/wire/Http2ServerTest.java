@@ -9,7 +9,9 @@ import static io.netty.handler.codec.http2.Http2FrameTypes.RST_STREAM;
 import static io.netty.handler.codec.http2.Http2FrameTypes.SETTINGS;
 import static io.netty.handler.codec.http2.Http2FrameTypes.WINDOW_UPDATE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -22,6 +24,7 @@ import io.netty.handler.codec.http2.DefaultHttp2HeadersEncoder;
 import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.handler.codec.http2.Http2Flags;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,7 +46,7 @@ class Http2ServerTest {
   private final List<String> heard = new ArrayList<>();
   private final DefaultHttp2HeadersEncoder hpack = new DefaultHttp2HeadersEncoder();
   private final EmbeddedChannel channel = new EmbeddedChannel();
-  private Connection server;
+  private Connection.Inbound server;
   private boolean socketFull;
 
   @BeforeEach
@@ -235,6 +238,64 @@ class Http2ServerTest {
   }
 
   @Test
+  void aStalledBatchIsCountedUntilItHasGoneThoughItsStreamWasReset() throws Exception {
+    headers(1, post(), END_STREAM);
+    socketFull = true;
+    streams.get(0).writeData(zeros(60_000));
+    channel.runPendingTasks();
+    streams.get(0).reset();
+    assertThat(server.stalledBytes()).isBetween(60_000, 60_100);
+    socketFull = false;
+    channel.flush();
+    channel.runPendingTasks();
+    assertThat(server.stalledBytes()).isZero();
+  }
+
+  @Test
+  void aSlowReaderGetsSmallBatches() throws Exception {
+    send(SETTINGS, 0, 0, Unpooled.buffer().writeShort(4).writeInt(1 << 20));
+    send(WINDOW_UPDATE, 0, 0, Unpooled.buffer().writeInt(1 << 20));
+    headers(1, post(), END_STREAM);
+    socketFull = true;
+    streams.get(0).writeData(zeros(1 << 20));
+    channel.runPendingTasks();
+    int before = streams.get(0).progress();
+    channel.unsafe().flush();
+    channel.runPendingTasks();
+    assertThat(server.stalledBytes()).isBetween(1, 33_000);
+    assertThat(streams.get(0).progress()).isNotEqualTo(before);
+  }
+
+  @Test
+  void aFailedAllocationSendsNoByteTwice() throws Exception {
+    headers(1, post(), END_STREAM);
+    streams.get(0).writeData(zeros(100));
+    failAllocations();
+    assertThatThrownBy(() -> streams.get(0).writeData(zeros(16_000))).hasMessage("no memory");
+    assertThat(dataBytes()).isEqualTo(100);
+  }
+
+  @Test
+  void aFailedAllocationInAStreamsTurnClosesTheConnection() throws Exception {
+    headers(1, post(), END_STREAM);
+    streams.get(0).writeData(zeros(100_000));
+    received();
+    send(WINDOW_UPDATE, 0, 1, Unpooled.buffer().writeInt(1 << 20));
+    failAllocations();
+    assertThatThrownBy(() -> send(WINDOW_UPDATE, 0, 0, Unpooled.buffer().writeInt(1 << 20)))
+        .hasMessage("no memory");
+    assertThat(channel.isOpen()).isFalse();
+  }
+
+  @Test
+  void aHeadThatIsNotDecodedEndsTheConnection() throws Exception {
+    ByteBuf dependsOnItself = Unpooled.buffer().writeInt(1).writeByte(0);
+    hpack.encodeHeaders(1, post().add("x", "y"), dependsOnItself);
+    send(HEADERS, END_HEADERS | Http2Flags.PRIORITY, 1, dependsOnItself);
+    assertWentAway(Http2Error.PROTOCOL_ERROR);
+  }
+
+  @Test
   void endlessSettingsEndTheConnection() {
     for (int i = 0; i < 60 && channel.isOpen(); i++) {
       send(SETTINGS, 0, 0, Unpooled.EMPTY_BUFFER);
@@ -261,6 +322,28 @@ class Http2ServerTest {
         .last()
         .matches(f -> f.type() == GO_AWAY && f.payload().getInt(4) == code.code());
     assertThat(channel.isOpen()).isFalse();
+  }
+
+  private void failAllocations() {
+    channel
+        .config()
+        .setAllocator(
+            new AbstractByteBufAllocator() {
+              @Override
+              protected ByteBuf newHeapBuffer(int size, int most) {
+                return Unpooled.buffer(size, most);
+              }
+
+              @Override
+              protected ByteBuf newDirectBuffer(int size, int most) {
+                throw new IllegalStateException("no memory");
+              }
+
+              @Override
+              public boolean isDirectBufferPooled() {
+                return false;
+              }
+            });
   }
 
   private int dataBytes() {

@@ -17,6 +17,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
@@ -48,6 +49,7 @@ public final class Http2Peer extends Peer {
       new DefaultHttp2HeadersDecoder(false, 8L << 20);
   private int connectionWindow = WINDOW;
   private int nextId = 1;
+  private final Semaphore reading = new Semaphore(1);
 
   Http2Peer(Socket transport, Socket socket, Consumer<Call> onRequest) throws IOException {
     super(transport, socket, onRequest);
@@ -95,6 +97,8 @@ public final class Http2Peer extends Peer {
     ByteBuf block = Unpooled.buffer();
     boolean blockEnds = false;
     while (true) {
+      reading.acquireUninterruptibly();
+      reading.release();
       int lengthAndType = in.readInt();
       int flags = in.readUnsignedByte();
       int id = in.readInt();
@@ -272,5 +276,12 @@ public final class Http2Peer extends Peer {
         return isCancelled() ? 0 : count;
       }
     }
+  }
+
+  /** Allows any amount, and leaves it in the socket until the result is run. */
+  public Runnable stopReading() {
+    reading.acquireUninterruptibly();
+    frame(SETTINGS, 0, 0, ByteBuffer.allocate(6).putShort((short) 4).putInt(1 << 30).array());
+    return reading::release;
   }
 }
