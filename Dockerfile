@@ -4,7 +4,7 @@ COPY . .
 RUN mvn -B -ntp -Dquick -Dmaven.test.skip package
 # Netty would unpack its native libraries at each start, which a read-only file system forbids.
 RUN mkdir out && tar -xzf proxy/target/usher-*.tar.gz -C out --strip-components=1
-RUN cd out/lib && jar -xf usher.jar META-INF/native && mv META-INF/native native && rmdir META-INF
+RUN cd out/lib && jar -xf usher.jar META-INF/native/ && mv META-INF/native native && rmdir META-INF
 RUN mkdir -m 0700 state
 
 FROM eclipse-temurin:25-jre

@@ -1,0 +1,67 @@
+package usher.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static usher.e2e.Cluster.PLANE;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import usher.lab.Pki;
+import usher.lab.UsherProcess;
+import usher.testing.Command;
+import usher.testing.Kubectl;
+
+/** The Dockerfile's own commands, outside a container. Its Maven step is this build. */
+@EnabledOnOs(OS.LINUX)
+class ImageIT {
+  private static final String OPTIONS = "USHER_EXTRA_JAVA_OPTS=";
+
+  @TempDir Path source;
+
+  @Test
+  void whatItBuildsServesWithNativeLibrariesAndNoTemporaryFolder() throws IOException {
+    Path target = Path.of(System.getProperty("usher.jar")).getParent();
+    List<String> dockerfile = Files.readAllLines(target.resolve("../../Dockerfile"));
+    String archive = "usher-" + System.getProperty("usher.version") + ".tar.gz";
+    Files.copy(
+        target.resolve(archive),
+        Files.createDirectories(source.resolve("proxy/target")).resolve(archive));
+    for (String step : after("RUN ", dockerfile)) {
+      if (!step.startsWith("mvn ")) {
+        Command.run(new ProcessBuilder("sh", "-c", step).directory(source.toFile()), new byte[0])
+            .succeeded();
+      }
+    }
+    Path home = source.resolve("out").toRealPath();
+    String options = after("ENV " + OPTIONS, dockerfile).get(0).replace("\"", "");
+    // Nobody can make a folder under a file, not even root.
+    String noTemporaryFolder = " -Djava.io.tmpdir=" + home.resolve("LICENSE/tmp");
+    List<String> start =
+        List.of(
+            "env",
+            "JAVA_HOME=" + System.getProperty("java.home"),
+            OPTIONS + options.replace("/opt/usher", home.toString()) + noTemporaryFolder,
+            home.resolve("bin/usher").toString());
+
+    try (UsherProcess usher = new UsherProcess(PLANE, start, "")) {
+      Kubectl kubectl = new Kubectl(PLANE.kubeconfig(Pki.ADMIN));
+      assertThat(kubectl.ok("get", "namespace/default", "-o=name", "--server=" + usher.url()))
+          .isEqualTo("namespace/default\n");
+      assertThat(Files.readString(Path.of("/proc/" + usher.process().pid() + "/maps")))
+          .contains(home + "/lib/native/libnetty_transport_native_epoll")
+          .contains(home + "/lib/native/libnetty_tcnative_linux");
+    }
+  }
+
+  private static List<String> after(String prefix, List<String> lines) {
+    return lines.stream()
+        .filter(line -> line.startsWith(prefix))
+        .map(line -> line.substring(prefix.length()))
+        .toList();
+  }
+}
