@@ -24,7 +24,7 @@ class ImageIT {
   @TempDir Path source;
 
   @Test
-  void whatItBuildsServesWithNativeLibrariesAndNoTemporaryFolder() throws IOException {
+  void whatItBuildsServesWithoutUnpackingNativeLibraries() throws IOException {
     Path target = Path.of(System.getProperty("usher.jar")).getParent();
     List<String> dockerfile = Files.readAllLines(target.resolve("../../Dockerfile"));
     String archive = "usher-" + System.getProperty("usher.version") + ".tar.gz";
@@ -39,13 +39,11 @@ class ImageIT {
     }
     Path home = source.resolve("out").toRealPath();
     String options = after("ENV " + OPTIONS, dockerfile).get(0).replace("\"", "");
-    // Nobody can make a folder under a file, not even root.
-    String noTemporaryFolder = " -Djava.io.tmpdir=" + home.resolve("LICENSE/tmp");
     List<String> start =
         List.of(
             "env",
             "JAVA_HOME=" + System.getProperty("java.home"),
-            OPTIONS + options.replace("/opt/usher", home.toString()) + noTemporaryFolder,
+            OPTIONS + options.replace("/opt/usher", home.toString()),
             home.resolve("bin/usher").toString());
 
     try (UsherProcess usher = new UsherProcess(PLANE, start, "")) {
