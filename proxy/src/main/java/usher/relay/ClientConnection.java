@@ -47,6 +47,7 @@ final class ClientConnection {
   final VersionPin versionPin = new VersionPin();
   private final Loop loop;
   private final Channel channel;
+  private final ReaderPatience patience;
   private String address;
   private Connection.@Nullable Inbound http;
   private int exchanges;
@@ -55,8 +56,6 @@ final class ClientConnection {
   private boolean usedSinceSweep;
   private long idleSince;
   private long wholeSince;
-  private long progress;
-  private long progressedAt;
 
   ClientConnection(Loop loop, Channel channel, InetAddress peer) {
     this.loop = loop;
@@ -64,7 +63,7 @@ final class ClientConnection {
     this.address = NetUtil.toAddressString(peer);
     this.idleSince = loop.shared.clock.nanos();
     this.wholeSince = idleSince;
-    this.progressedAt = idleSince;
+    this.patience = new ReaderPatience(idleSince);
   }
 
   void start(ServingTls tls, boolean mayBeProxied) {
@@ -109,7 +108,7 @@ final class ClientConnection {
   }
 
   void sweep(long now, boolean shortOfMemory) {
-    if (stalledNanos(now) >= ReaderPatience.WHEN_SHORT_OF_MEMORY.toNanos() && shortOfMemory) {
+    if (http != null && patience.runsOut(http, now, shortOfMemory)) {
       closeFor("no memory for what it leaves unread");
       return;
     }
@@ -152,15 +151,6 @@ final class ClientConnection {
 
   void close() {
     Sockets.closeAbruptly(channel);
-  }
-
-  private long stalledNanos(long now) {
-    long seen = http == null ? 0 : http.progress();
-    if (stalledBytes() == 0 || seen != progress) {
-      progress = seen;
-      progressedAt = now;
-    }
-    return now - progressedAt;
   }
 
   private void startHttp(SslHandler tls) {

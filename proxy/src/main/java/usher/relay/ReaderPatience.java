@@ -2,6 +2,7 @@ package usher.relay;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import usher.wire.Connection;
 import usher.wire.Stream;
 
 /** How long a client may leave its response unread. Taking anything at all starts the time anew. */
@@ -12,7 +13,7 @@ final class ReaderPatience {
   /** Its client may only be paused, and a reset would make it list again. */
   private static final Duration UNREAD_ENDED_WATCH = Duration.ofMinutes(10);
 
-  static final Duration WHEN_SHORT_OF_MEMORY = Duration.ofSeconds(1);
+  private static final Duration WHEN_SHORT_OF_MEMORY = Duration.ofSeconds(1);
 
   enum Step {
     WAIT,
@@ -20,7 +21,7 @@ final class ReaderPatience {
     RESET
   }
 
-  private int progress;
+  private long progress;
   private long progressedAt;
 
   ReaderPatience(long now) {
@@ -28,19 +29,32 @@ final class ReaderPatience {
   }
 
   Step check(Stream client, @Nullable Forwarding forwarding, long now, boolean shortOfMemory) {
-    if (!client.isBlocked() || client.progress() != progress) {
-      progress = client.progress();
-      progressedAt = now;
-      return Step.WAIT;
-    }
-    long unread = now - progressedAt;
+    long unread = observe(client.isBlocked(), client.progress(), now);
     boolean watch = forwarding != null && forwarding.isWatch();
     boolean unlimited = forwarding != null && forwarding.mayGoUnread();
     Duration limit = watch ? UNREAD_ENDED_WATCH : UNREAD_RESPONSE;
-    if ((shortOfMemory && unread >= WHEN_SHORT_OF_MEMORY.toNanos())
-        || (!unlimited && unread >= limit.toNanos())) {
+    if (holdsScarceMemory(unread, shortOfMemory) || (!unlimited && unread >= limit.toNanos())) {
       return Step.RESET;
     }
     return watch && unread >= UNREAD_WATCH.toNanos() ? Step.END_WATCH : Step.WAIT;
+  }
+
+  /** For a whole socket, which only a shortage of memory closes. */
+  boolean runsOut(Connection.Inbound client, long now, boolean shortOfMemory) {
+    long unread = observe(client.stalledBytes() > 0, client.progress(), now);
+    return holdsScarceMemory(unread, shortOfMemory);
+  }
+
+  /** Returns the nanoseconds for which the reader has been blocked and has taken nothing. */
+  private long observe(boolean blocked, long seen, long now) {
+    if (!blocked || seen != progress) {
+      progress = seen;
+      progressedAt = now;
+    }
+    return now - progressedAt;
+  }
+
+  private static boolean holdsScarceMemory(long unreadNanos, boolean shortOfMemory) {
+    return shortOfMemory && unreadNanos >= WHEN_SHORT_OF_MEMORY.toNanos();
   }
 }
