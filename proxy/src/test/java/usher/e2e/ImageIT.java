@@ -25,12 +25,11 @@ class ImageIT {
 
   @Test
   void whatItBuildsServesWithoutUnpackingNativeLibraries() throws IOException {
-    Path target = Path.of(System.getProperty("usher.jar")).getParent();
-    List<String> dockerfile = Files.readAllLines(target.resolve("../../Dockerfile"));
-    String archive = "usher-" + System.getProperty("usher.version") + ".tar.gz";
+    Path archive = Jar.archive();
+    List<String> dockerfile = Files.readAllLines(archive.resolveSibling("../../Dockerfile"));
     Files.copy(
-        target.resolve(archive),
-        Files.createDirectories(source.resolve("proxy/target")).resolve(archive));
+        archive,
+        Files.createDirectories(source.resolve("proxy/target")).resolve(archive.getFileName()));
     for (String step : after("RUN ", dockerfile)) {
       if (!step.startsWith("mvn ")) {
         Command.run(new ProcessBuilder("sh", "-c", step).directory(source.toFile()), new byte[0])

@@ -36,7 +36,7 @@ class InstallIT {
   @BeforeAll
   static void unpack(@TempDir Path place) {
     String name = "usher-" + System.getProperty("usher.version");
-    Path archive = Path.of(System.getProperty("usher.jar")).resolveSibling(name + ".tar.gz");
+    Path archive = Jar.archive();
     run(new ProcessBuilder("tar", "-xzf", archive.toString(), "-C", place.toString())).succeeded();
     home = place.resolve(name);
     KUBECTL.ok("apply", "-k", shipped("kubernetes"));

@@ -27,8 +27,17 @@ final class Jar {
     return builder;
   }
 
+  /** The release archive, where the build left it. */
+  static Path archive() {
+    return built().resolveSibling("usher-" + System.getProperty("usher.version") + ".tar.gz");
+  }
+
+  private static Path built() {
+    return Path.of(System.getProperty("usher.jar", "target/usher.jar"));
+  }
+
   private static Path copy() {
-    Path built = Path.of(System.getProperty("usher.jar", "target/usher.jar"));
+    Path built = built();
     assertThat(built).as("the jar that `mvn package` builds").exists();
     try {
       return Files.copy(built, Workspace.create().file("usher.jar"));

@@ -3,6 +3,7 @@ package usher.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class UsherProcessTest {
@@ -10,6 +11,7 @@ class UsherProcessTest {
   void measuresUsherWithTheJvmFlagsThatTheLauncherGivesIt() {
     assertThat(Path.of("src/main/sh/usher"))
         .content()
-        .contains("flags='" + UsherProcess.JVM_FLAGS + "'");
+        .containsPattern(
+            "serve\\)\\s+(#.*\\s+)*" + Pattern.quote("flags='" + UsherProcess.JVM_FLAGS + "'"));
   }
 }
