@@ -73,6 +73,10 @@ final class Stage implements AutoCloseable {
       Batch.run(admin, Fixtures.common());
       Batch.run(admin, scenario.objects());
     }
+    // The server counts its objects as it starts, and then only every minute or two. Without a
+    // restart, its own flow control would price a list of them all at one seat.
+    plane.stopServer();
+    plane.startServer();
   }
 
   /** From now on, clients go through usher. */
