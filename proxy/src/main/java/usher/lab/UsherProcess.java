@@ -20,7 +20,10 @@ import java.util.stream.Collectors;
 public final class UsherProcess implements AutoCloseable {
   /** What the launcher gives {@code usher serve}. A test keeps the two the same. */
   static final String JVM_FLAGS =
-      "-XX:+UseSerialGC -Xms128m -Xmn48m -XX:+ExitOnOutOfMemoryError -XX:+PerfDisableSharedMem -XX:CompileThresholdScaling=5";
+      "-XX:+UseSerialGC -Xms128m -Xmn48m -XX:+ExitOnOutOfMemoryError -XX:+PerfDisableSharedMem"
+          + " -XX:Tier3InvocationThreshold=1000 -XX:Tier3MinInvocationThreshold=500 -XX:Tier3CompileThreshold=10000"
+          + " -XX:MaxInlineLevel=4 -XX:FreqInlineSize=70 -XX:InlineSmallCode=600"
+          + " -Dio.netty.leakDetection.level=disabled";
 
   private static final Path HUGE_PAGES = Path.of("/sys/kernel/mm/transparent_hugepage/enabled");
 

@@ -51,6 +51,7 @@ final class SmallUsher implements AutoCloseable {
             "-XX:+AlwaysPreTouch",
             // Otherwise three full collections in four leave dead objects in place.
             "-XX:MarkSweepAlwaysCompactCount=1",
+            "-Dio.netty.leakDetection.level=simple",
             "-Dio.netty.leakDetection.samplingInterval=32",
             "-jar",
             jar.toString());
