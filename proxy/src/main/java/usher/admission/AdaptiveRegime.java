@@ -182,6 +182,11 @@ final class AdaptiveRegime implements Regime {
     }
 
     @Override
+    public long measuredBytes() {
+      return job.price().measured() ? job.price().bytes() : 0;
+    }
+
+    @Override
     public int interestedWatches() {
       return prices.wokenBy(item);
     }

@@ -34,6 +34,10 @@ final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.L
   private final ResponseMeter meter = new ResponseMeter();
 
   private volatile String server = "";
+
+  /** Set before the decision is delivered, and read only after it. */
+  private long expectedBytes;
+
   private QueueTurn turn;
   private State state = State.WAITING;
   private boolean holdsQuota;
@@ -122,6 +126,11 @@ final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.L
   }
 
   @Override
+  public long expectedBytes() {
+    return expectedBytes;
+  }
+
+  @Override
   public void sentTo(String name) {
     server = name;
   }
@@ -193,6 +202,7 @@ final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.L
   private void letIn(@Nullable CompletionStage<Rehearsal> rehearsal) {
     long now = now();
     state = State.RUNNING;
+    expectedBytes = turn.claim.measuredBytes();
     meter.start(now);
     if (request().isWatch()) {
       registration = around.watches.register(request());

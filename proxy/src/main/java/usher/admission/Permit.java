@@ -9,6 +9,11 @@ import usher.request.Refusal;
  * given back sooner.
  */
 public interface Permit {
+  /** The size that such a response has been measured at, or 0. */
+  default long expectedBytes() {
+    return 0;
+  }
+
   /** Names the API server that the request goes to, so that its capacity learns from it. */
   default void sentTo(String server) {}
 

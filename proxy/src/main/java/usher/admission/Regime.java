@@ -41,6 +41,11 @@ interface Regime {
       return 0;
     }
 
+    /** The size of its response, or 0 if that is not known. */
+    default long measuredBytes() {
+      return 0;
+    }
+
     int interestedWatches();
 
     void enqueue();

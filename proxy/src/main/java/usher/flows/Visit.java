@@ -73,6 +73,11 @@ final class Visit implements Admitter.Ticket, Permit {
   }
 
   @Override
+  public long expectedBytes() {
+    return permit.expectedBytes();
+  }
+
+  @Override
   public void sentTo(String server) {
     permit.sentTo(server);
   }

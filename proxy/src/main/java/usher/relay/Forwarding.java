@@ -35,7 +35,6 @@ final class Forwarding implements StreamRequest, StreamListener {
   private final Exchange exchange;
   private final Shared shared;
   private final Stream client;
-  private final Lane lane;
   private final Presentation presentation;
   private final boolean watchRequest;
   private final boolean longRunning;
@@ -48,6 +47,7 @@ final class Forwarding implements StreamRequest, StreamListener {
   private @Nullable RequestHead head;
 
   private CharSequence path;
+  private Lane lane;
 
   private @Nullable Stream server;
   private @Nullable ResponseBody response;
@@ -74,7 +74,7 @@ final class Forwarding implements StreamRequest, StreamListener {
     this.client = exchange.client;
     this.head = head;
     this.permit = permit;
-    this.lane = head.lane(caller.known());
+    this.lane = head.lane(caller.known(), permit.expectedBytes());
     this.presentation = caller.presentation();
     this.watchRequest = head.info().isWatch();
     this.longRunning = head.info().isLongRunning();
@@ -362,6 +362,8 @@ final class Forwarding implements StreamRequest, StreamListener {
   private void unanswered(Ending how, RequestHead request) {
     switch (attempts.after(how, request, exchange.body.isWhole())) {
       case SEND_AGAIN -> {
+        // The other idle HTTP/1.1 connections may be as dead, and no ping would have shown it.
+        lane = lane == Lane.BULK ? Lane.LIST : lane;
         // Without another server to go to, a new connection to this one may do.
         route.tryElsewhere();
         attemptSoon();

@@ -24,6 +24,7 @@ record RequestHead(
   private static final AsciiString FORWARDED_FOR = AsciiString.cached("x-forwarded-for");
   private static final Pattern PARENT_SEGMENT = Pattern.compile("[/\\\\]\\.\\.([/\\\\;]|$)");
   private static final int BYTES_PER_HEADER = 96;
+  private static final int BULK_BYTES = 256 * 1024;
 
   static RequestHead read(Http2Headers headers, Limits limits) throws BadRequest {
     if (headers.method() == null || headers.path() == null) {
@@ -72,7 +73,7 @@ record RequestHead(
     return !upgrade && (method.equals("GET") || method.equals("HEAD"));
   }
 
-  Lane lane(boolean callerKnown) {
+  Lane lane(boolean callerKnown, long expectedBytes) {
     if (upgrade) {
       return Lane.UPGRADE;
     }
@@ -82,7 +83,10 @@ record RequestHead(
     if (info.isLongRunning()) {
       return Lane.LONG_RUNNING;
     }
-    return info.isList() ? Lane.LIST : Lane.QUICK;
+    if (!info.isList()) {
+      return Lane.QUICK;
+    }
+    return expectedBytes >= BULK_BYTES ? Lane.BULK : Lane.LIST;
   }
 
   /** The server reads one line only, so the lines are joined. */

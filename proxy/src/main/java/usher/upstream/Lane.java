@@ -5,6 +5,12 @@ public enum Lane {
   /** Small requests, which should not wait in a socket behind a list. */
   QUICK(Transport.HTTP2_IF_POSSIBLE),
   LIST(Transport.HTTP2_IF_POSSIBLE),
+  /**
+   * Lists that are known to be large. Go's HTTP/2 hands each 4 KB of a response from one goroutine
+   * to another, so the server sends one over HTTP/1.1 with a fifth less work. A list that finds no
+   * connection free goes by {@link #LIST}.
+   */
+  BULK(Transport.HTTP1),
   LONG_RUNNING(Transport.HTTP2_IF_POSSIBLE),
   /**
    * Requests that may get a 401 or run as nobody. After either the server retires an HTTP/2

@@ -3,6 +3,7 @@ package usher.upstream;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
@@ -16,6 +17,11 @@ final class Pool {
   /** Handshakes are costly for the server, so a crowd's connections are opened a few at a time. */
   private static final int MOST_DIALS = 8;
 
+  /** The kernel may hold megabytes for each whose client does not read. */
+  private static final int MOST_BULK_CONNECTIONS = 8;
+
+  private static final long BULK_RETRY_NANOS = Duration.ofMinutes(1).toNanos();
+
   private final Backend backend;
   private final EventLoop loop;
   private final Lane lane;
@@ -26,6 +32,7 @@ final class Pool {
   private @Nullable TlsProfile profile;
   private int streamsPerConnection;
   private int dials;
+  private long bulkDialFrom;
   private boolean serveScheduled;
 
   Pool(Backend backend, EventLoop loop, Lane lane, Presentation presentation) {
@@ -34,6 +41,7 @@ final class Pool {
     this.lane = lane;
     this.presentation = presentation;
     this.streamsPerConnection = lane.transport() == Lane.Transport.HTTP2_IF_POSSIBLE ? 100 : 1;
+    this.bulkDialFrom = now();
   }
 
   void open(StreamRequest request) {
@@ -43,6 +51,23 @@ final class Pool {
     } else {
       request.onUnreachable(backend.health.lastFailure());
     }
+  }
+
+  /** Never waits: with no connection free it returns false, and dials one for a later request. */
+  boolean openIfFree(StreamRequest request) {
+    if (!backend.health.isAvailable()) {
+      return false;
+    }
+    TlsProfile current = followRotation();
+    ServerConnection connection = firstWithRoom();
+    if (connection != null) {
+      request.onStream(connection.http().open());
+      return true;
+    }
+    if (dials == 0 && connections.size() < MOST_BULK_CONNECTIONS && now() - bulkDialFrom >= 0) {
+      dial(current);
+    }
+    return false;
   }
 
   /** Called from inside a connection's own callbacks, so new streams start only afterwards. */
@@ -83,22 +108,31 @@ final class Pool {
   private void serve() {
     TlsProfile current = followRotation();
     while (!waiting.isEmpty()) {
-      ServerConnection connection = withRoom.peek();
+      ServerConnection connection = firstWithRoom();
       if (!waiting.element().isWaiting()) {
         waiting.remove();
       } else if (connection == null) {
         break;
-      } else if (connection.http().room() == 0) {
-        withRoom.remove().listed = false;
       } else {
         waiting.remove().onStream(connection.http().open());
       }
     }
     while (dials < MOST_DIALS && dials * streamsPerConnection < waiting.size()) {
-      dials++;
-      Future<ServerConnection> dial = backend.dial(loop, current);
-      dial.addListener(done -> loop.execute(() -> dialed(dial, current)));
+      dial(current);
     }
+  }
+
+  private @Nullable ServerConnection firstWithRoom() {
+    while (!withRoom.isEmpty() && withRoom.element().http().room() == 0) {
+      withRoom.remove().listed = false;
+    }
+    return withRoom.peek();
+  }
+
+  private void dial(TlsProfile current) {
+    dials++;
+    Future<ServerConnection> dial = backend.dial(loop, current);
+    dial.addListener(done -> loop.execute(() -> dialed(dial, current)));
   }
 
   /** After a rotation, open streams carry on where they are and new ones get new connections. */
@@ -113,6 +147,10 @@ final class Pool {
 
   private void dialed(Future<ServerConnection> dial, TlsProfile dialedWith) {
     dials--;
+    if (lane == Lane.BULK && !(dial.isSuccess() && dial.getNow().turnToBulk())) {
+      bulkDialFrom = now() + BULK_RETRY_NANOS;
+      return;
+    }
     if (!dial.isSuccess()) {
       failWaiting(dial.cause());
       return;
@@ -129,6 +167,10 @@ final class Pool {
     }
     streamsPerConnection = room > 0 ? room : streamsPerConnection;
     roomChanged(connection);
+  }
+
+  private long now() {
+    return backend.upstream.clock.getAsLong();
   }
 
   private void forget(ServerConnection connection) {

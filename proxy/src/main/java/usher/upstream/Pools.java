@@ -20,18 +20,26 @@ final class Pools {
     this.loop = loop;
   }
 
-  @SuppressWarnings("EnumOrdinal") // Only an index, never stored.
   void open(Lane lane, Presentation presentation, StreamRequest request) {
+    if (lane != Lane.BULK) {
+      pool(lane, presentation).open(request);
+    } else if (!pool(Lane.BULK, presentation).openIfFree(request)) {
+      pool(Lane.LIST, presentation).open(request);
+    }
+  }
+
+  void forEach(Consumer<Pool> action) {
+    Arrays.stream(pools).filter(Objects::nonNull).forEach(action);
+  }
+
+  @SuppressWarnings("EnumOrdinal") // Only an index, never stored.
+  private Pool pool(Lane lane, Presentation presentation) {
     int index = lane.ordinal() * PRESENTATIONS + presentation.ordinal();
     Pool pool = pools[index];
     if (pool == null) {
       pool = new Pool(backend, loop, lane, presentation);
       pools[index] = pool;
     }
-    pool.open(request);
-  }
-
-  void forEach(Consumer<Pool> action) {
-    Arrays.stream(pools).filter(Objects::nonNull).forEach(action);
+    return pool;
   }
 }

@@ -3,6 +3,7 @@ package usher.upstream;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.ssl.ApplicationProtocolNames;
 import io.netty.util.concurrent.Promise;
 import java.io.IOException;
 import java.time.Duration;
@@ -28,6 +29,8 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
   private final Promise<ServerConnection> ready;
   private Connection.@Nullable Outbound http;
   private @Nullable Pool pool;
+  private String protocol = "";
+  private boolean bulk;
   private boolean heard = true;
   private boolean used = true;
   private boolean pinged;
@@ -44,9 +47,25 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
     this.ready = ready;
   }
 
-  void start(String protocol) {
+  void start(String agreedProtocol) {
+    protocol = agreedProtocol;
     http = Connections.connect(channel, protocol, this::roomChanged);
     channel.pipeline().addLast(this);
+  }
+
+  /**
+   * Makes this a connection of {@link Lane#BULK}. If the server did not say that it speaks
+   * HTTP/1.1, it closes and returns false.
+   */
+  boolean turnToBulk() {
+    bulk = protocol.equals(ApplicationProtocolNames.HTTP_1_1);
+    if (bulk) {
+      http().favourBulk();
+      Sockets.probePath(channel, PING_AFTER, CLOSE_AFTER);
+    } else {
+      channel.close();
+    }
+    return bulk;
   }
 
   void join(Pool owner) {
@@ -93,6 +112,11 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
     }
     if (now - usedAt >= IDLE_LIMIT) {
       http().drain();
+    } else if (bulk) {
+      // It cannot ping, so it goes by what the other connections have found.
+      if (!health.isAvailable() && now - heardAt >= PING_AFTER + CLOSE_AFTER) {
+        Sockets.closeAbruptly(channel);
+      }
     } else if (!pinged) {
       pinged = now - heardAt >= PING_AFTER && http().ping();
       pingedAt = now;

@@ -34,5 +34,8 @@ public interface Connection {
 
     /** Asks for a sign of life, and returns false if the protocol has no way to. */
     boolean ping();
+
+    /** From now on, a long body may be read a moment late where that makes it cheaper. */
+    default void favourBulk() {}
   }
 }

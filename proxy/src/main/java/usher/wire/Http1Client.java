@@ -50,6 +50,11 @@ final class Http1Client extends Http1Endpoint implements Connection.Outbound {
   }
 
   @Override
+  public void favourBulk() {
+    paceReads();
+  }
+
+  @Override
   public void channelRead(ChannelHandlerContext ctx, Object message) {
     super.channelRead(ctx, message);
     if (stream == null && unparsedBytes() > 0) {

@@ -40,6 +40,8 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
 
   @Nullable LineStream stream;
 
+  private @Nullable ReadPacer pacer;
+
   /** How the body that is being written shows its end. */
   Http1Format.Framing framing = Http1Format.Framing.NONE;
 
@@ -81,6 +83,14 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
   }
 
   @Override
+  public void channelReadComplete(ChannelHandlerContext ctx) {
+    if (pacer != null) {
+      pacer.readComplete();
+    }
+    ctx.fireChannelReadComplete();
+  }
+
+  @Override
   public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
     if (event instanceof ChannelInputShutdownEvent || event instanceof SslCloseCompletionEvent) {
       // TLS announces the end before it hands over the bytes that came with it.
@@ -112,6 +122,10 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
     discarding = true;
     readInput();
     outbox.closeGently();
+  }
+
+  final void paceReads() {
+    pacer = new ReadPacer(channel.eventLoop(), this::adjustReading);
   }
 
   final int unparsedBytes() {
@@ -151,7 +165,8 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
   private void adjustReading() {
     boolean full = stream != null && stream.isWindowFull();
     boolean early = !tunnel && input.isReadable() && !expectsInput();
-    channel.config().setAutoRead(discarding || !(full || early));
+    boolean resting = pacer != null && pacer.isResting();
+    channel.config().setAutoRead(discarding || !(full || early || resting));
   }
 
   private boolean step() {
@@ -204,6 +219,9 @@ abstract class Http1Endpoint extends ChannelInboundHandlerAdapter implements Con
     inBody = !(part instanceof LastHttpContent);
     if (current == null) {
       return;
+    }
+    if (pacer != null) {
+      pacer.bodyRead(part.content().readableBytes(), !inBody);
     }
     if (part instanceof LastHttpContent end && !end.trailingHeaders().isEmpty()) {
       current.receiveData(part.content(), false);

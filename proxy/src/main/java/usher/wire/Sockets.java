@@ -4,6 +4,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.epoll.EpollSocketChannelConfig;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.OpenSsl;
@@ -11,6 +12,7 @@ import io.netty.handler.ssl.ReferenceCountedOpenSslEngine;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SslProvider;
+import java.util.concurrent.TimeUnit;
 
 /** What the sockets and the TLS of both legs have in common. */
 public final class Sockets {
@@ -43,6 +45,16 @@ public final class Sockets {
       channel.close();
     } else {
       tls.close();
+    }
+  }
+
+  /** On epoll, has TCP probe a silent peer, and give up on one that acknowledges nothing. */
+  public static void probePath(Channel channel, long silenceNanos, long patienceNanos) {
+    if (channel.isOpen() && channel.config() instanceof EpollSocketChannelConfig tcp) {
+      int seconds = (int) TimeUnit.NANOSECONDS.toSeconds(silenceNanos);
+      tcp.setTcpKeepIdle(seconds)
+          .setTcpKeepIntvl(seconds)
+          .setTcpUserTimeout((int) TimeUnit.NANOSECONDS.toMillis(silenceNanos + patienceNanos));
     }
   }
 

@@ -51,6 +51,16 @@ class FlowControlTest {
     assertThat(waiting.refusal().retryAfterSeconds()).isPositive();
   }
 
+  @Test
+  void aPermitTellsTheSizeOfAResponseOnlyOnceItHasBeenMeasured() {
+    start(true);
+    Attempt first = send(ALICE, PODS);
+    assertThat(first.permit().expectedBytes()).isZero();
+    first.answer(3_000_000);
+
+    assertThat(send(ALICE, PODS).permit().expectedBytes()).isEqualTo(3_000_000);
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aClientThatLeftIsNeverLetIn(boolean auto) {
@@ -120,7 +130,9 @@ class FlowControlTest {
 
     assertThat(seatsInUse()).isZero();
     assertThat(send(mallory, PODS).refusal().reason()).isEqualTo(Reason.MEMORY);
-    assertThat(send(ALICE, PODS).admitted()).isTrue();
+    Attempt another = send(ALICE, PODS);
+    assertThat(another.admitted()).isTrue();
+    another.answer(20_000_000);
     last.permit().abandon();
     assertThat(send(mallory, PODS).admitted()).isTrue();
   }

@@ -50,6 +50,31 @@ class RealServerIT {
 
   @ParameterizedTest
   @EnumSource(Version.class)
+  void aLargeListIsTheSameOverEitherProtocolToTheServer(Version version) {
+    Peer client = rig.start().connect(version);
+    for (int i = 0; i < 4; i++) {
+      String big =
+          "{\"metadata\":{\"name\":\"m%d\"},\"data\":{\"a\":\"%s\"}}"
+              .formatted(i, "x".repeat(500_000));
+      assertThat(client.request("POST", maps, big, "authorization", token).json().has("data"))
+          .isTrue();
+    }
+    Call overHttp2 = client.get(maps, "authorization", token);
+    assertThat(overHttp2.json().path("items")).hasSize(4);
+    int connections = rig.upstream.connections();
+
+    rig.gate.expectedBytes = 2_000_000;
+    client.get(maps, "authorization", token).bytes();
+    Rig.until(() -> rig.upstream.connections() == connections + 1);
+    for (int i = 0; i < 10; i++) {
+      Call list = client.get(maps, "authorization", token);
+      assertThat(list.json().path("items")).isEqualTo(overHttp2.json().path("items"));
+      assertThat(list.headerNames()).containsExactlyInAnyOrderElementsOf(overHttp2.headerNames());
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(Version.class)
   void uploadsHeadAndGzipWork(Version version) throws IOException {
     Peer client = rig.start().connect(version);
     String big =

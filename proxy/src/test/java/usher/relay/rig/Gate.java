@@ -22,6 +22,7 @@ public final class Gate implements Admitter {
   public volatile Predicate<Arrival> holds = arrival -> false;
   public volatile Refusal refusal;
   public volatile boolean wantsNames;
+  public volatile long expectedBytes;
   public volatile Arrival lastArrival;
   public volatile Lesson lastPermit;
 
@@ -30,6 +31,12 @@ public final class Gate implements Admitter {
     public final List<String> events = new CopyOnWriteArrayList<>();
     public final AtomicLong bytes = new AtomicLong();
     public volatile Consumer<Refusal> revoker;
+    private long expectedBytes;
+
+    @Override
+    public long expectedBytes() {
+      return expectedBytes;
+    }
 
     @Override
     public void whenRevoked(Consumer<Refusal> ender) {
@@ -102,6 +109,7 @@ public final class Gate implements Admitter {
       return new Admission.Rejected(refusal, "schema", "level", 0);
     }
     Lesson permit = new Lesson();
+    permit.expectedBytes = expectedBytes;
     permits.add(permit);
     lastPermit = permit;
     return new Admission.Admitted(permit, "schema", "level", 12_345_678);

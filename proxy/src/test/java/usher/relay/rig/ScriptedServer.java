@@ -31,6 +31,9 @@ public final class ScriptedServer implements AutoCloseable {
   /** Accepts connections and then says nothing, as a frozen process does. */
   public volatile boolean frozen;
 
+  /** If false, a client that offers only HTTP/1.1 is told no protocol. */
+  public volatile boolean agreesToHttp1 = true;
+
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private final ServerSocket listener;
   private final Peer.Version best;
@@ -80,6 +83,11 @@ public final class ScriptedServer implements AutoCloseable {
     }
   }
 
+  /** Open connections carry on. */
+  public void stopListening() throws IOException {
+    listener.close();
+  }
+
   @Override
   public void close() {
     try {
@@ -118,6 +126,10 @@ public final class ScriptedServer implements AutoCloseable {
       parameters.setWantClientAuth(true);
       parameters.setApplicationProtocols(new String[] {best.protocol, "http/1.1"});
       socket.setSSLParameters(parameters);
+      if (!agreesToHttp1) {
+        socket.setHandshakeApplicationProtocolSelector(
+            (own, offered) -> offered.contains("h2") ? "h2" : "");
+      }
       socket.startHandshake();
       connections.add(Peer.start(transport, socket, this::dispatch));
     } catch (IOException refused) {
