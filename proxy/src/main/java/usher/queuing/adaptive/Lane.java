@@ -15,7 +15,8 @@ import usher.cost.Price;
  *
  * <p>The limit is on the average. A request that only partly fits may start, and the seat-seconds
  * that it takes beyond the limit are owed before the next such one. So a limit of half a list runs
- * one list half of the time.
+ * one list half of the time. Such starts are also spaced out. Two lists that start together go
+ * through the same stages together, and so want the same core, or the same lock, at the same time.
  */
 final class Lane {
   /** A server holds several times a response's size in memory while it sends it. */
@@ -23,6 +24,9 @@ final class Lane {
 
   /** Debt is forgiven beyond this many seconds of the limit, so no pause is longer. */
   private static final double LONGEST_PAUSE_SECONDS = 1;
+
+  /** A request that hangs must not keep the next one out for as long as it is expected to take. */
+  private static final double LONGEST_SPACING_SECONDS = 0.3;
 
   /** The guaranteed pace stops here, so that a server that answers nothing is not buried. */
   private static final int MOST_SEATS_AT_GUARANTEED_PACE = 1_000;
@@ -55,6 +59,8 @@ final class Lane {
   private double paceAllowance;
   private double service;
   private long updatedAt;
+  private long lastStartAt;
+  private double lastStartService;
 
   private int peakSeats;
   private boolean full;
@@ -111,7 +117,7 @@ final class Lane {
       return true;
     }
     full = true;
-    return (limitedSeats < available && debt == 0)
+    return (limitedSeats < available && debt == 0 && isSpacedFromLastStart(available))
         || (paceAllowance > 0 && limitedSeats < MOST_SEATS_AT_GUARANTEED_PACE);
   }
 
@@ -123,6 +129,8 @@ final class Lane {
 
   void occupy(AdaptiveJob job) {
     job.laneServiceAtStart = service;
+    lastStartAt = updatedAt;
+    lastStartService = job.expectedService();
     count(job, 1);
     peakSeats = Math.max(peakSeats, seatsInUse());
     workNanos += job.price().workNanos();
@@ -201,6 +209,11 @@ final class Lane {
     full = false;
     workNanos = 0;
     return load;
+  }
+
+  private boolean isSpacedFromLastStart(double available) {
+    double seconds = Math.min(LONGEST_SPACING_SECONDS, lastStartService / available);
+    return limitedSeats == 0 || (updatedAt - lastStartAt) / 1e9 >= seconds;
   }
 
   /** Exempt requests use up the lane's seats, but never the floor. */
