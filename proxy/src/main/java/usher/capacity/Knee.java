@@ -18,7 +18,7 @@ import usher.request.Fingerprint;
  * a quarter for a few rounds, and the best times are taken afresh.
  */
 final class Knee {
-  private static final double TARGET_STRETCH = 1.5;
+  private static final double TARGET_STRETCH = 1.25;
 
   /** Added to both times of a ratio, so that jitter does not stretch a short request. */
   private static final double SLACK_NANOS = 10_000_000;
@@ -26,7 +26,19 @@ final class Knee {
   /** Below this, a response's time does not depend on its size. */
   private static final double LEAST_BYTES = 100_000;
 
+  /** Weights are those of a whole round, so that an average is no noisier on a large server. */
   private static final double NEWEST_WEIGHT = 0.3;
+
+  /**
+   * The best time is the lowest that this average has been, so any noise in it reads as stretch.
+   */
+  private static final double RECENT_WEIGHT = 0.2;
+
+  /**
+   * A request that beats the best time must count, or only the unlucky ones would move the seats.
+   */
+  private static final double LEAST_STRETCH = 0.5;
+
   private static final long FRESH_NANOS = 2_000_000_000L;
 
   /** Requests that hang, as on a broken aggregated API, make room for another this often. */
@@ -57,8 +69,12 @@ final class Knee {
 
   /** Nanoseconds a byte, for responses of one kind and about one size. */
   private static final class Pace {
+    long laps = 1;
     double recent;
     double best;
+
+    /** The best as it stood when it was last taken with little company. */
+    double bestUnloaded;
   }
 
   Knee(long now) {
@@ -82,11 +98,13 @@ final class Knee {
       roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
     }
     // One round of requests, however many, moves the estimate by one whole step.
-    double weight = Math.min(NEWEST_WEIGHT, lap.width() / lap.laneSeats());
+    double weight = Math.min(NEWEST_WEIGHT, lap.partOfRound());
     double seen =
         lap.ending() == Lap.Ending.COMPARABLE ? measure(lap, roundTripNanos, now) : stretch;
     stretch += weight * (seen - stretch);
-    double wanted = lap.laneSeats() * TARGET_STRETCH / seen;
+    // The further the knee, the longer the stride, so that a large server is soon filled.
+    double stride = Math.max(1, TARGET_STRETCH / Math.max(1, stretch));
+    double wanted = lap.laneSeats() * stride * TARGET_STRETCH / seen;
     // A lane that is little used says nothing against the room that it has.
     if (wanted > seats || seen > TARGET_STRETCH) {
       seats = Math.max(CORE_SEATS, seats + weight * (wanted - seats));
@@ -118,7 +136,7 @@ final class Knee {
   }
 
   private void countRound(Lap lap) {
-    rounds += lap.width() / lap.laneSeats();
+    rounds += lap.partOfRound();
     if (rounds >= roundsBetweenDips + DIP_ROUNDS) {
       rounds = 0;
       roundsBetweenDips = Math.min(MOST_ROUNDS_BETWEEN_DIPS, 2 * roundsBetweenDips);
@@ -134,20 +152,28 @@ final class Knee {
       pace = new Pace();
       pace.recent = nanosPerByte;
       pace.best = nanosPerByte / Math.max(1, stretch);
+      pace.bestUnloaded = pace.best;
       paces.put(key, pace);
       return stretch;
     }
-    pace.recent += NEWEST_WEIGHT * (nanosPerByte - pace.recent);
+    // A kind's first times count alike, or one lucky time would stand as its best for long.
+    double evenWeight = 1.0 / ++pace.laps;
+    pace.recent +=
+        Math.max(evenWeight, RECENT_WEIGHT * lap.partOfRound()) * (nanosPerByte - pace.recent);
+    pace.best += evenWeight * (nanosPerByte / Math.max(1, stretch) - pace.best);
     // A request with little company shows what its kind takes now, be that more than it used to.
     boolean unloaded = lap.laneSeats() <= 1.25 * dipSeats();
-
-    pace.best =
-        Math.min(
-            pace.recent, pace.best + (unloaded ? NEWEST_WEIGHT * (nanosPerByte - pace.best) : 0));
+    if (unloaded) {
+      pace.best += NEWEST_WEIGHT * lap.partOfRound() * (nanosPerByte - pace.best);
+      pace.bestUnloaded = pace.best;
+    }
+    pace.best = Math.min(pace.best, pace.recent);
     measuredAt = now;
-    double seen = Math.max(1, nanosPerByte / pace.best);
-    // Only stretched rounds call for a dip, and only those within it count towards its end.
-    if (isDipping() ? unloaded : !unloaded && seen > NOTICEABLE_STRETCH) {
+    double seen = Math.max(LEAST_STRETCH, nanosPerByte / pace.best);
+    // A best that has fallen under load, as when the server warms up, may hide a stretch too.
+    boolean inDoubt = Math.max(seen, pace.bestUnloaded / pace.best) > NOTICEABLE_STRETCH;
+    // Only the rounds within a dip count towards its end.
+    if (isDipping() ? unloaded : !unloaded && inDoubt) {
       countRound(lap);
     }
     return seen;

@@ -16,6 +16,11 @@ public record Lap(long kind, Ending ending, long bytes, long nanos, int width, d
     FAILED
   }
 
+  /** A round is as many requests as run at once. */
+  double partOfRound() {
+    return Math.min(1, width / laneSeats);
+  }
+
   /** The same lap, in a lane that was so many times as full. */
   Lap times(double factor) {
     return new Lap(kind, ending, bytes, nanos, width, laneSeats * factor);

@@ -136,6 +136,38 @@ class CapacityTest {
     assertThat(world.server.peakBytes).isLessThanOrEqualTo(3L * cores * LIST.work().bytes());
   }
 
+  @ParameterizedTest
+  @CsvSource({"2, 1", "8, 1", "64, 1", "8, 20", "64, 20"})
+  void listsWhoseTimesVaryWidelyAreNotTakenForStretched(int cores, int resources) {
+    Simulation world = Simulation.throughUsher(cores);
+    world.server.probesSlipPast = true;
+    world.server.spread = 0.5;
+    Results flood =
+        world.closedLoop(
+            8 * cores,
+            i ->
+                Call.of(
+                    user("mallory"), "x", "GET", "/apis/a.io/v1/r" + i % resources, LIST.work()));
+    world.measure(10, 120, flood);
+
+    assertThat(flood.served()).isGreaterThan((int) (0.8 * cores * 120 / 0.18));
+    assertThat(world.server.peakBytes).isLessThanOrEqualTo(4L * cores * LIST.work().bytes());
+  }
+
+  @Test
+  void aBestTimeTakenWhileTheServerWasColdIsSoonReplaced() {
+    Simulation world = Simulation.throughUsher(8);
+    world.server.slowdown = 4;
+    world.closedLoop(64, i -> LIST);
+    world.run(3);
+    world.server.slowdown = 1;
+    world.run(7);
+    world.server.peakBytes = 0;
+    world.run(4);
+
+    assertThat(world.server.peakBytes).isLessThanOrEqualTo(16 * LIST.work().bytes());
+  }
+
   @Test
   void aStuckEtcdIsNoticedBeforeItMovesAndMakesNoWriteCostly() {
     Simulation world = Simulation.throughUsher(2);

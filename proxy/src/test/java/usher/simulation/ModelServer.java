@@ -35,6 +35,11 @@ final class ModelServer {
   boolean pingAllowed = true;
   boolean probesSlipPast;
 
+  /** How widely the work of like requests varies, as the deviation of its logarithm. */
+  double spread;
+
+  double slowdown = 1;
+
   int inFlight;
   int refusals;
   long bytesInFlight;
@@ -124,13 +129,20 @@ final class ModelServer {
   }
 
   private void pass(Work work, Runnable done) {
-    long cpu = (long) (work.cpu() * (0.8 + 0.4 * random.nextDouble()));
+    long cpu = (long) (work.cpu() * slowdown * luck());
     Runnable back = () -> clock.schedule(roundTrip + work.webhook(), done);
     if (work.stored()) {
       cores.run(MS / 20, () -> etcd.run(etcdNanos, () -> cores.run(cpu, back)));
     } else {
       cores.run(cpu, back);
     }
+  }
+
+  /** A factor whose mean is 1. */
+  private double luck() {
+    return spread == 0
+        ? 0.8 + 0.4 * random.nextDouble()
+        : Math.exp(spread * (random.nextGaussian() - spread / 2));
   }
 
   private void fanOut(int events) {
