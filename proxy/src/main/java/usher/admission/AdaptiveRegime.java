@@ -44,7 +44,7 @@ final class AdaptiveRegime implements Regime {
       WatchTracker watches) {
     this.clock = clock;
     this.capacity = new Capacities(clock, servers);
-    this.prices = new LearnedPrices(watches, capacity::roundTripNanos, capacity::delayNanos);
+    this.prices = new LearnedPrices(clock, watches, capacity::roundTripNanos, capacity::delayNanos);
     this.scheduler = new AdaptiveScheduler(clock, capacity, random, levels);
   }
 
@@ -58,7 +58,7 @@ final class AdaptiveRegime implements Regime {
     LearnedPrices.Item item = item(arrival);
     var owner =
         new AdaptiveJob.Owner(
-            flow, arrival.credential(), fleet(arrival), Fingerprint.ofResource(arrival.request()));
+            flow, arrival.credential(), item.fleet(), Fingerprint.ofResource(arrival.request()));
     boolean isVital = vital.take(arrival, clock.nanos());
     return new AdaptiveClaim(
         arrival, item, scheduler.job(owner, isVital, () -> prices.price(item), applicant));
@@ -115,7 +115,11 @@ final class AdaptiveRegime implements Regime {
 
   private static LearnedPrices.Item item(Arrival arrival) {
     return new LearnedPrices.Item(
-        arrival.request(), arrival.accept(), arrival.bodyBytes(), arrival.createName());
+        arrival.request(),
+        arrival.accept(),
+        arrival.bodyBytes(),
+        arrival.createName(),
+        fleet(arrival));
   }
 
   /** Copies of one program differ in version, namespace and selector, so those are left out. */

@@ -7,6 +7,7 @@ import java.util.function.LongSupplier;
 import usher.cost.Measurements.Figures;
 import usher.request.Fingerprint;
 import usher.request.RequestInfo;
+import usher.time.Clock;
 import usher.watch.WatchTracker;
 
 /**
@@ -46,19 +47,28 @@ public final class LearnedPrices {
 
   private final Measurements shapes = new Measurements();
   private final Measurements objectSizes = new Measurements();
+  private final BestTimes bestWrites;
   private final WatchTracker watches;
   private final LongSupplier roundTripNanos;
   private final LongSupplier delayNanos;
 
   /** The suppliers give the server's round trip when idle, and its present delay beyond that. */
-  public LearnedPrices(WatchTracker watches, LongSupplier roundTripNanos, LongSupplier delayNanos) {
+  public LearnedPrices(
+      Clock clock, WatchTracker watches, LongSupplier roundTripNanos, LongSupplier delayNanos) {
+    this.bestWrites = new BestTimes(clock);
     this.watches = watches;
     this.roundTripNanos = roundTripNanos;
     this.delayNanos = delayNanos;
   }
 
-  /** The facts of a request that bear on its price. An empty {@code accept} stands for any. */
-  public record Item(RequestInfo request, String accept, long bodyBytes, String createName) {
+  /**
+   * The facts of a request that bear on its price.
+   *
+   * @param accept empty for any
+   * @param fleet the same for one program's requests of one verb on one resource
+   */
+  public record Item(
+      RequestInfo request, String accept, long bodyBytes, String createName, long fleet) {
     public Item {
       bodyBytes = Math.min(bodyBytes, MOST_BODY_BYTES);
     }
@@ -143,8 +153,10 @@ public final class LearnedPrices {
     } else if (request.isWrite()) {
       Figures figures = shapes.open(Shape.write(request), bytes, 0);
       figures.averageBytes(bytes);
-      // A slow etcd slows every write, so only time that the delay cannot explain counts.
-      figures.averageNanos(atLeast);
+      // A slow etcd slows every write, so only time that the delay cannot explain counts. Probes
+      // miss the server's own queues, but a wait there shows against the program's best time.
+      long kind = Fingerprint.add(item.fleet(), request.subresource());
+      figures.averageNanos(Math.min(atLeast, bestWrites.including(kind, atMost)));
       if (request.subresource().isEmpty() && !request.verb().equals("delete")) {
         objectSizes.open(Fingerprint.ofResource(request), bytes, 0).averageBytes(bytes);
       }

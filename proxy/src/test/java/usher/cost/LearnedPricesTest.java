@@ -3,9 +3,11 @@ package usher.cost;
 import static org.assertj.core.api.Assertions.assertThat;
 import static usher.testing.Requests.parse;
 
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import usher.time.FakeClock;
 import usher.watch.WatchTracker;
 
 class LearnedPricesTest {
@@ -15,7 +17,8 @@ class LearnedPricesTest {
 
   private final WatchTracker watches = new WatchTracker();
   private long delay;
-  private final LearnedPrices prices = new LearnedPrices(watches, () -> MS, () -> delay);
+  private final FakeClock clock = new FakeClock();
+  private final LearnedPrices prices = new LearnedPrices(clock, watches, () -> MS, () -> delay);
 
   @ParameterizedTest
   @ValueSource(
@@ -67,7 +70,8 @@ class LearnedPricesTest {
   @Test
   void aSmallEncodingDoesNotVouchForALargeOne() {
     var metadataOnly =
-        new LearnedPrices.Item(parse("GET", PODS), JSON + ";as=PartialObjectMetadataList", 0, "");
+        new LearnedPrices.Item(
+            parse("GET", PODS), JSON + ";as=PartialObjectMetadataList", 0, "", 0);
     prices.learn(metadataOnly, seen(40_000, 2));
 
     assertThat(prices.price(metadataOnly).costly()).isFalse();
@@ -108,9 +112,10 @@ class LearnedPricesTest {
   void aCreateIsChargedForWatchesOfItsName() {
     open(1_000, PODS + "?watch&fieldSelector=metadata.name=b");
 
-    assertThat(prices.price(new LearnedPrices.Item(parse("POST", PODS), JSON, 100, "b")).costly())
+    assertThat(
+            prices.price(new LearnedPrices.Item(parse("POST", PODS), JSON, 100, "b", 0)).costly())
         .isTrue();
-    assertThat(prices.price(new LearnedPrices.Item(parse("POST", PODS), JSON, 100, "c")).cost())
+    assertThat(prices.price(new LearnedPrices.Item(parse("POST", PODS), JSON, 100, "c", 0)).cost())
         .isEqualTo(Cost.ONE_SEAT);
   }
 
@@ -136,6 +141,29 @@ class LearnedPricesTest {
         .isZero();
   }
 
+  @Test
+  void aWriteThatWasQuickIsCostlyOnlyOnceItHasBeenSlowForLong() {
+    var write = item("PUT", PODS + "/b");
+    prices.learn(write, seen(2_000, 5));
+    int seconds = 0;
+    while (!prices.price(write).costly() && seconds < 600) {
+      clock.advance(Duration.ofSeconds(1));
+      prices.learn(write, seen(2_000, 2_000));
+      seconds++;
+    }
+
+    assertThat(seconds).isBetween(45, 75);
+  }
+
+  @Test
+  void oneProgramsQuickWritesDoNotVouchForAnothers() {
+    see("PUT", PODS + "/b", 2_000, 5);
+    var others = new LearnedPrices.Item(parse("PUT", PODS + "/c"), JSON, 0, "", 7);
+    prices.learn(others, seen(2_000, 500));
+
+    assertThat(prices.price(others).costly()).isTrue();
+  }
+
   private static double eventSeatNanos(Price price) {
     return (double) price.cost().width() * price.cost().additionalLatencyNanos();
   }
@@ -159,6 +187,6 @@ class LearnedPricesTest {
   }
 
   private static LearnedPrices.Item item(String method, String target) {
-    return new LearnedPrices.Item(parse(method, target), JSON, 0, "");
+    return new LearnedPrices.Item(parse(method, target), JSON, 0, "", 0);
   }
 }

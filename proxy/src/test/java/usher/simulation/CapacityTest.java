@@ -243,6 +243,46 @@ class CapacityTest {
     assertThat(p99[1]).isLessThan(1.5 * p99[0]);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {10, 50})
+  void writesThatWaitInTheServersOwnQueueDoNotWaitInUsherToo(int perSecond) {
+    Call patch = Call.of(user("quiet"), "quiet", "PATCH", CONFIG_MAPS + "/a", Work.SMALL);
+    double[] p90 = new double[2];
+    for (int side = 0; side < 2; side++) {
+      Simulation world = side == 0 ? Simulation.direct(2) : Simulation.throughUsher(2);
+      Results writer = world.onSchedule(perSecond, i -> patch);
+      world.measure(5, 0, writer);
+      world.closedLoop(6, i -> LIST).bypass = true;
+      for (int stall = 0; stall < 6; stall++) {
+        world.server.queueNanos = 100 * MS;
+        world.run(18);
+        world.server.queueNanos = 1_000 * MS;
+        world.run(2);
+      }
+      p90[side] = writer.millis(0.9);
+      assertThat(writer.refused).isZero();
+    }
+    assertThat(p90[1]).isLessThan(1.1 * p90[0]);
+  }
+
+  @Test
+  void smallWritesThatKeepCoresBusyAreHeldBackAmongQuickOnesOfTheirShape() {
+    Simulation world = Simulation.throughUsher(2);
+    String target = CONFIG_MAPS + "/a";
+    Work heavy = new Work(150 * MS, 500, true, 0, 0);
+    Results quiet = world.quietUser();
+    world.onSchedule(2, i -> Call.of(user("bob"), "light", "PATCH", target, Work.SMALL));
+    world.run(5);
+    Results flood =
+        world.closedLoop(64, i -> Call.of(user("eve"), "heavy", "PATCH", target, heavy));
+    // The first writes take so long to end that they pass for outside load, until the next test.
+    world.measure(40, 15, quiet, flood);
+
+    // All 64 at the server would make it 600 ms.
+    assertThat(quiet.millis(0.99)).isLessThan(100);
+    assertThat(flood.served()).isGreaterThan((int) (0.7 * 15 * 2 / 0.15));
+  }
+
   @Test
   void aLimitThatGrewOnHarmlessRequestsDoesNotLetTheNextStormIn() {
     Simulation world = Simulation.throughUsher(2);

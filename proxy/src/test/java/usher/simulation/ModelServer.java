@@ -40,6 +40,9 @@ final class ModelServer {
 
   double slowdown = 1;
 
+  /** The mean wait in the server's own queue for a priority level, which probes are not in. */
+  long queueNanos;
+
   int inFlight;
   int refusals;
   long bytesInFlight;
@@ -116,7 +119,7 @@ final class ModelServer {
     inFlight++;
     bytesInFlight += work.bytes();
     peakBytes = Math.max(peakBytes, bytesInFlight);
-    pass(
+    queueAndPass(
         work,
         () -> {
           inFlight--;
@@ -126,6 +129,14 @@ final class ModelServer {
           permit.received((int) work.bytes());
           done.run();
         });
+  }
+
+  private void queueAndPass(Work work, Runnable done) {
+    if (queueNanos == 0) {
+      pass(work, done);
+    } else {
+      clock.schedule((long) (queueNanos * random.nextExponential()), () -> pass(work, done));
+    }
   }
 
   private void pass(Work work, Runnable done) {
