@@ -25,9 +25,6 @@ public record LoadTest(
   /** Roughly the share of a run that comes before its storm. */
   private static final double SET_UP = 0.3;
 
-  /** A shorter storm is a quick look, and not worth the ten seconds of a rehearsal. */
-  private static final int REHEARSE_FROM_SECONDS = 20;
-
   /**
    * Returns a result for each side. On the progress bar, this is scenario {@code index} of {@code
    * count}.
@@ -35,7 +32,7 @@ public record LoadTest(
   public List<Result> run(Scenario scenario, Progress progress, int index, int count) {
     List<Result> results = new ArrayList<>();
     try {
-      if (index == 0 && sides.size() > 1 && timing.stormSeconds() >= REHEARSE_FROM_SECONDS) {
+      if (index == 0 && sides.size() > 1 && timing.isThorough()) {
         rehearse(progress);
       }
       for (Side side : sides) {

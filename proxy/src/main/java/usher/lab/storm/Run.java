@@ -51,6 +51,9 @@ final class Run implements AutoCloseable {
   /** The storm goes on until this run is closed. */
   Result measure() {
     progress.accept("warming up", 0);
+    stage
+        .serverAge()
+        .ifPresent(age -> sleepUntil(System.nanoTime() + timing.leadIn(age).toNanos()));
     warmUp();
     Audience audience = scenario == Scenario.FANOUT ? openWatches() : null;
 
@@ -95,7 +98,6 @@ final class Run implements AutoCloseable {
   /** Gets the generator's code compiled, and usher's, with a few readers, writers and watchers. */
   private void warmUp() {
     try (Lane lane = new Lane("warm-up")) {
-
       Flood flood = new Flood(lane);
       String small = Fixtures.object(Fixtures.WARM_UP, 0);
       for (Client client : stage.warmUpClients(lane)) {

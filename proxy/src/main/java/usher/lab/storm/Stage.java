@@ -47,6 +47,7 @@ final class Stage implements AutoCloseable {
   private final List<UsherProcess> ushers = new ArrayList<>();
   private List<Server> fronts;
   private @Nullable SlowServer slowServer;
+  private long serverReadyAt;
 
   Stage(Programs programs, Scenario scenario) {
     this.scenario = scenario;
@@ -77,6 +78,12 @@ final class Stage implements AutoCloseable {
     // restart, its own flow control would price a list of them all at one seat.
     plane.stopServer();
     plane.startServer();
+    serverReadyAt = System.nanoTime();
+  }
+
+  /** How long the API server has been ready; empty for the scripted one. */
+  Optional<Duration> serverAge() {
+    return apiServer().map(server -> Duration.ofNanos(System.nanoTime() - serverReadyAt));
   }
 
   /** From now on, clients go through usher. */

@@ -10,6 +10,26 @@ public record Timing(int stormSeconds) {
   /** How long the storm goes on past its end, for the last measured requests to finish. */
   static final Duration GRACE = Duration.ofSeconds(2);
 
+  /** The server's own flow control lends its seats out afresh this often, from its start. */
+  private static final Duration LENDING_PERIOD = Duration.ofSeconds(10);
+
+  /** A storm then begins shortly before a lending, and the stall that follows is in its onset. */
+  private static final Duration WARM_UP_AT = Duration.ofSeconds(8);
+
+  /** A shorter storm is a quick look, and not worth a rehearsal or a wait. */
+  boolean isThorough() {
+    return stormSeconds >= 20;
+  }
+
+  /**
+   * The wait before the warm-up that puts every run at the same point of the server's lending
+   * period, however long usher took to start.
+   */
+  Duration leadIn(Duration serverAge) {
+    long nanos = Math.floorMod(WARM_UP_AT.minus(serverAge).toNanos(), LENDING_PERIOD.toNanos());
+    return isThorough() ? Duration.ofNanos(nanos) : Duration.ZERO;
+  }
+
   Duration warmUp() {
     return Duration.ofSeconds(Math.max(1, Math.min(3, stormSeconds / 5)));
   }
