@@ -18,7 +18,13 @@ import usher.request.Fingerprint;
  * a quarter for a few rounds, and the best times are taken afresh.
  */
 final class Knee {
-  private static final double TARGET_STRETCH = 1.25;
+  /** Seats allowed past the knee, as a part of it, so that noise does not leave cores idle. */
+  private static final double MOST_HEADROOM = 0.25;
+
+  private static final double LEAST_HEADROOM = 0.1;
+
+  /** How a round multiplies the seats while nothing is stretched. */
+  private static final double FULL_STRIDE = 1.55;
 
   /** Added to both times of a ratio, so that jitter does not stretch a short request. */
   private static final double SLACK_NANOS = 10_000_000;
@@ -102,11 +108,12 @@ final class Knee {
     double seen =
         lap.ending() == Lap.Ending.COMPARABLE ? measure(lap, roundTripNanos, now) : stretch;
     stretch += weight * (seen - stretch);
+    double target = 1 + headroom();
     // The further the knee, the longer the stride, so that a large server is soon filled.
-    double stride = Math.max(1, TARGET_STRETCH / Math.max(1, stretch));
-    double wanted = lap.laneSeats() * stride * TARGET_STRETCH / seen;
+    double distance = Math.max(0, target - Math.max(1, stretch)) / headroom();
+    double wanted = lap.laneSeats() * (target + distance * (FULL_STRIDE - target)) / seen;
     // A lane that is little used says nothing against the room that it has.
-    if (wanted > seats || seen > TARGET_STRETCH) {
+    if (wanted > seats || seen > target) {
       seats = Math.max(CORE_SEATS, seats + weight * (wanted - seats));
     }
     movedAt = now;
@@ -125,6 +132,11 @@ final class Knee {
       rounds = 0;
       movedAt = now;
     }
+  }
+
+  /** Less on a small server, where one list too many is a large part of what others wait for. */
+  private double headroom() {
+    return Math.max(LEAST_HEADROOM, MOST_HEADROOM * (1 - CORE_SEATS / seats));
   }
 
   private boolean isDipping() {
