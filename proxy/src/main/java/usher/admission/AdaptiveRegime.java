@@ -243,7 +243,7 @@ final class AdaptiveRegime implements Regime {
     public void learn(Observation seen, String server) {
       prices.learn(item, seen);
       if (job.lane() == LaneName.COSTLY && !wentAhead) {
-        capacity.ended(server, scheduler.share().ofAll(lap(seen)));
+        capacity.ended(server, scheduler.amongReplicas(lap(seen)));
       }
       sampleDelay(server, item.request(), seen);
       if (item.request().isList() && seen.succeeded() && seen.whole()) {

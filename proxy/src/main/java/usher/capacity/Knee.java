@@ -69,6 +69,7 @@ final class Knee {
   private double stretch = 1;
   private double rounds;
   private double roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
+  private long dipBeganAt;
   private long measuredAt;
   private long movedAt;
   private long patienceNanos = HANGING_NANOS;
@@ -147,7 +148,10 @@ final class Knee {
     return Math.max(CORE_SEATS, DIP_PART * seats);
   }
 
-  private void countRound(Lap lap) {
+  private void countRound(Lap lap, long now) {
+    if (!isDipping()) {
+      dipBeganAt = now;
+    }
     rounds += lap.partOfRound();
     if (rounds >= roundsBetweenDips + DIP_ROUNDS) {
       rounds = 0;
@@ -174,7 +178,9 @@ final class Knee {
         Math.max(evenWeight, RECENT_WEIGHT * lap.partOfRound()) * (nanosPerByte - pace.recent);
     pace.best += evenWeight * (nanosPerByte / Math.max(1, stretch) - pace.best);
     // A request with little company shows what its kind takes now, be that more than it used to.
-    boolean unloaded = lap.laneSeats() <= 1.25 * dipSeats();
+    // Other replicas and exempt callers do not dip with this one, so a dip is as quiet as it gets.
+    boolean withinDip = isDipping() && now - lap.nanos() - dipBeganAt >= 0;
+    boolean unloaded = withinDip || lap.laneSeats() <= 1.25 * dipSeats();
     if (unloaded) {
       pace.best += NEWEST_WEIGHT * lap.partOfRound() * (nanosPerByte - pace.best);
       pace.bestUnloaded = pace.best;
@@ -186,7 +192,7 @@ final class Knee {
     boolean inDoubt = Math.max(seen, pace.bestUnloaded / pace.best) > NOTICEABLE_STRETCH;
     // Only the rounds within a dip count towards its end.
     if (isDipping() ? unloaded : !unloaded && inDoubt) {
-      countRound(lap);
+      countRound(lap, now);
     }
     return seen;
   }

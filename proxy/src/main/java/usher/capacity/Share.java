@@ -15,8 +15,10 @@ public record Share(double cheap, double costly) {
     return own.times(1 / costly);
   }
 
-  public Lap ofAll(Lap own) {
-    return own.times(1 / costly);
+  /** A list may overrun a replica's limit while it runs, but the others average only theirs. */
+  public Lap ofAll(Lap own, double ownLimit) {
+    double others = Math.min(own.laneSeats(), ownLimit) * (1 / costly - 1);
+    return own.times(1 + others / own.laneSeats());
   }
 
   public double cheapSeats(double ofAll) {

@@ -154,6 +154,23 @@ class CapacityTest {
     assertThat(world.server.peakBytes).isLessThanOrEqualTo(4L * cores * LIST.work().bytes());
   }
 
+  @ParameterizedTest
+  @CsvSource({"2, 2", "3, 2", "8, 2", "2, 8", "3, 8", "8, 8", "3, 64"})
+  void replicasTogetherFillAServerWithFewListsToSpare(int replicas, int cores) {
+    Simulation world = Simulation.throughReplicas(replicas, cores);
+    world.server.probesSlipPast = true;
+    Results flood =
+        world.closedLoop(
+            25 * cores, i -> Call.of(user("agent-" + i), "x", "GET", CONFIG_MAPS, LIST.work()));
+    world.run(20);
+    world.server.peakBytes = 0;
+    world.measure(0, 60, flood);
+
+    assertThat(flood.served()).isGreaterThan((int) (0.92 * cores * 60 / 0.18));
+    assertThat(world.server.peakBytes)
+        .isLessThanOrEqualTo((3L * cores + 2L * replicas) * LIST.work().bytes());
+  }
+
   @Test
   void aBestTimeTakenWhileTheServerWasColdIsSoonReplaced() {
     Simulation world = Simulation.throughUsher(8);

@@ -13,6 +13,7 @@ import usher.admission.Admitter;
 import usher.admission.Arrival;
 import usher.admission.FlowControl;
 import usher.admission.Permit;
+import usher.capacity.Share;
 import usher.policy.Policy;
 import usher.request.RequestInfo;
 import usher.request.User;
@@ -27,6 +28,7 @@ final class Simulation {
   final FakeClock clock = new FakeClock();
   final ModelServer server;
   final FlowControl usher;
+  private final List<FlowControl> replicas = new ArrayList<>();
   private final boolean direct;
   private final Random random = new Random(2);
 
@@ -73,9 +75,25 @@ final class Simulation {
   private Simulation(int cores, boolean direct) {
     this.direct = direct;
     this.server = new ModelServer(clock, cores);
-    this.usher =
+    this.usher = addReplica();
+  }
+
+  private FlowControl addReplica() {
+    FlowControl replica =
         FlowControl.adaptive(
             Requests.setup(clock, Policy.builtIn()), server.probes(), new Random(3));
+    replicas.add(replica);
+    return replica;
+  }
+
+  /** The replicas have equal shares, and users are dealt out to them by name. */
+  static Simulation throughReplicas(int count, int cores) {
+    Simulation world = throughUsher(cores);
+    while (world.replicas.size() < count) {
+      world.addReplica();
+    }
+    world.replicas.forEach(replica -> replica.setShare(new Share(1.0 / count, 1.0 / count)));
+    return world;
   }
 
   static Simulation throughUsher(int cores) {
@@ -195,7 +213,9 @@ final class Simulation {
             0,
             "",
             sentAt);
-    usher.admit(
+    FlowControl replica =
+        replicas.get(Math.floorMod(call.user().name().hashCode(), replicas.size()));
+    replica.admit(
         arrival,
         admission -> {
           if (admission instanceof Admission.Admitted admitted) {

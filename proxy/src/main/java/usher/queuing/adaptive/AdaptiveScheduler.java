@@ -9,6 +9,7 @@ import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import usher.capacity.Capacities;
 import usher.capacity.Capacity;
+import usher.capacity.Lap;
 import usher.capacity.Share;
 import usher.capacity.ShareDemand;
 import usher.cost.Price;
@@ -163,8 +164,9 @@ public final class AdaptiveScheduler {
         .toList();
   }
 
-  public Share share() {
-    return share;
+  /** A costly request's lap, with the seats that other replicas had in use meanwhile. */
+  public Lap amongReplicas(Lap own) {
+    return share.ofAll(own, costly.limit());
   }
 
   /** It takes effect at the next step. */
