@@ -14,6 +14,7 @@ final class Call {
   private final Consumer<Outcome> onEnd;
   private int status;
   private Duration retryAfter = DEFAULT_RETRY;
+  private boolean plainText;
 
   Call(Request request, Reader reader, Consumer<Outcome> onEnd) {
     this.request = request;
@@ -30,6 +31,7 @@ final class Call {
       reader.opened();
     } else {
       retryAfter = Duration.ofSeconds(headers.getLong("retry-after", DEFAULT_RETRY.toSeconds()));
+      plainText = headers.get("content-type", "").toString().startsWith("text/plain");
     }
   }
 
@@ -38,6 +40,6 @@ final class Call {
   }
 
   void end(@Nullable String fault) {
-    onEnd.accept(new Outcome(status, retryAfter, fault));
+    onEnd.accept(new Outcome(status, retryAfter, plainText, fault));
   }
 }

@@ -38,14 +38,14 @@ public final class Pacer {
     long now = System.nanoTime();
     return all.stream()
         .filter(sample -> sample.due() - from >= 0 && sample.due() - until < 0)
-        .map(s -> s.finished() ? s : new Sample(s.due(), now - s.due(), false, s.refusals(), null))
+        .map(sample -> sample.at(now))
         .toList();
   }
 
   private void tick() {
     long due;
     while ((due = start + samples.size() * period) - System.nanoTime() <= 0) {
-      samples.add(new Sample(due, 0, false, 0, null));
+      samples.add(new Sample(due, 0, false, 0, 0, null));
       attempt(samples.size() - 1, requests.apply(samples.size()));
     }
     client.lane().after(Duration.ofNanos(due - System.nanoTime()), this::tick);
@@ -58,10 +58,12 @@ public final class Pacer {
         outcome -> {
           Sample before = samples.get(index);
           int refusals = before.refusals() + (outcome.refused() ? 1 : 0);
+          int serverRefusals = before.serverRefusals() + (outcome.refusedByServer() ? 1 : 0);
           boolean again = outcome.refused() && refusals <= RETRIES;
           String fault = again || outcome.served() ? null : outcome.cause();
           long nanos = System.nanoTime() - before.due();
-          samples.set(index, new Sample(before.due(), nanos, !again, refusals, fault));
+          samples.set(
+              index, new Sample(before.due(), nanos, !again, refusals, serverRefusals, fault));
           if (again) {
             client.lane().after(outcome.retryAfter(), () -> attempt(index, request));
           }

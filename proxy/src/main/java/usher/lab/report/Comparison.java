@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import usher.lab.storm.Latency;
 import usher.lab.storm.Result;
 import usher.lab.storm.Scenario;
+import usher.lab.storm.Side;
 
 /** One scenario's runs, side by side: direct first. */
 public record Comparison(List<Result> runs, int onsetSeconds) {
@@ -58,6 +59,16 @@ public record Comparison(List<Result> runs, int onsetSeconds) {
     add(rows, "quiet slowest", Unit.MILLIS, run -> run.quiet().storm().maxMillis());
     add(rows, "quiet failed", Unit.COUNT, run -> run.quiet().storm().failed());
     add(rows, "quiet 429s", Unit.COUNT, run -> run.quiet().storm().refused());
+    add(
+        rows,
+        "direct user's p99, " + settled,
+        Unit.MILLIS,
+        run -> of(run.directQuiet(), p -> p.settled().p99Millis()));
+    add(
+        rows,
+        "direct user's 429s",
+        Unit.COUNT,
+        run -> of(run.directQuiet(), p -> p.storm().refused()));
     add(rows, "other lists p50, idle", Unit.MILLIS, run -> lists(run, p -> p.idle().p50Millis()));
     add(rows, "other lists p50", Unit.MILLIS, run -> lists(run, p -> p.storm().p50Millis()));
     add(rows, "other lists slowest", Unit.MILLIS, run -> lists(run, p -> p.storm().maxMillis()));
@@ -82,6 +93,10 @@ public record Comparison(List<Result> runs, int onsetSeconds) {
     List<String> notes = new ArrayList<>();
     for (Result run : runs) {
       note(notes, run, "quiet requests", run.quiet().storm());
+      if (run.directQuiet() != null) {
+        note(notes, run, "direct user's requests", run.directQuiet().storm());
+        noteRatio(notes, run, run.directQuiet().settled());
+      }
       if (run.otherLists() != null) {
         note(notes, run, "other lists", run.otherLists().storm());
       }
@@ -144,14 +159,34 @@ public record Comparison(List<Result> runs, int onsetSeconds) {
   }
 
   private static @Nullable Number lists(Result run, Function<Result.Phases, Number> measure) {
-    return run.otherLists() == null ? null : measure.apply(run.otherLists());
+    return of(run.otherLists(), measure);
+  }
+
+  private static @Nullable Number of(
+      Result.@Nullable Phases phases, Function<Result.Phases, Number> measure) {
+    return phases == null ? null : measure.apply(phases);
   }
 
   private static @Nullable Number watches(Result run, Function<Result.Watches, Number> measure) {
     return run.watches() == null ? null : measure.apply(run.watches());
   }
 
+  private static void noteRatio(List<String> notes, Result run, Latency directUser) {
+    if (run.side() == Side.USHER && directUser.p99Millis() > 0) {
+      notes.add(
+          "%s: the quiet p99 is %s%% of the direct user's in the same storm"
+              .formatted(
+                  run.side(),
+                  whole(100 * run.quiet().settled().p99Millis() / directUser.p99Millis())));
+    }
+  }
+
   private static void note(List<String> notes, Result run, String what, Latency latency) {
+    if (run.side() == Side.USHER && latency.refusedByServer() > 0) {
+      notes.add(
+          "%s: %s: the server itself gave %s of the %s 429s"
+              .formatted(run.side(), what, latency.refusedByServer(), latency.refused()));
+    }
     if (latency.unfinished() > 0) {
       notes.add(
           "%s: %s %s were still waiting at the end, so the real latency is higher"

@@ -23,7 +23,11 @@ final class Fixtures {
 
   /** What every scenario needs. */
   static List<Request> common() {
-    return List.of(create(QUIET, 0, SMALL), create(WARM_UP, 0, SMALL), create(WARM_UP, 1, LARGE));
+    return List.of(
+        create(QUIET, 0, SMALL),
+        create(QUIET, 1, SMALL),
+        create(WARM_UP, 0, SMALL),
+        create(WARM_UP, 1, LARGE));
   }
 
   static List<Request> storm(int count, int bytes) {

@@ -12,6 +12,7 @@ import usher.lab.load.Sample;
  * the unfinished at their age, which understates them.
  *
  * @param refused the 429s met, each of which was retried
+ * @param refusedByServer those of them that the server's own flow control gave
  * @param failures by cause
  */
 public record Latency(
@@ -21,6 +22,7 @@ public record Latency(
     double maxMillis,
     long unfinished,
     long refused,
+    long refusedByServer,
     long failed,
     Map<String, Long> failures) {
 
@@ -34,6 +36,7 @@ public record Latency(
         percentileMillis(nanos, 100),
         samples.stream().filter(sample -> !sample.finished()).count(),
         samples.stream().mapToLong(Sample::refusals).sum(),
+        samples.stream().mapToLong(Sample::serverRefusals).sum(),
         faults.size(),
         faults.stream()
             .collect(Collectors.groupingBy(f -> f, TreeMap::new, Collectors.counting())));

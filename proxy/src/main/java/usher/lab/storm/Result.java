@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one run measured. It is printed as JSON as it stands, so the names are a public interface.
  *
+ * @param directQuiet in {@code bypass}, a second quiet user who goes straight to the server
  * @param otherLists in {@code stalled}, the lists of the user who reads them
  * @param watches in {@code fanout}
  * @param serverPeakMegabytes resident; absent for a scripted server
@@ -18,6 +19,7 @@ public record Result(
     Scenario scenario,
     Side side,
     Phases quiet,
+    @Nullable Phases directQuiet,
     @Nullable Phases otherLists,
     Served flood,
     @Nullable Watches watches,

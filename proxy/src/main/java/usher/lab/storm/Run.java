@@ -5,8 +5,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ObjDoubleConsumer;
+import java.util.stream.Stream;
 import usher.lab.Child;
 import usher.lab.LabException;
 import usher.lab.load.Audience;
@@ -23,6 +25,7 @@ final class Run implements AutoCloseable {
   private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
   private static final Duration QUIET_PERIOD = Duration.ofMillis(20);
   private static final Duration OTHER_LISTS_PERIOD = Duration.ofMillis(500);
+  private static final String QUIET_PROGRAM = "quiet-client";
   private static final int WATCHES_EACH = 10;
 
   private final Stage stage;
@@ -58,7 +61,8 @@ final class Run implements AutoCloseable {
     Audience audience = scenario == Scenario.FANOUT ? openWatches() : null;
 
     progress.accept("idle", 0);
-    Pacer quiet = startQuietUser();
+    Pacer quiet = startQuietUser(stage.client(quietLane, Stage.QUIET_USER, QUIET_PROGRAM), 0);
+    Pacer directQuiet = scenario == Scenario.BYPASS ? startDirectQuietUser() : null;
     Pacer otherLists = scenario == Scenario.STALLED ? startOtherLists() : null;
     stormStart = System.nanoTime() + Timing.PAUSE.toNanos() + timing.idleSeconds() * SECOND;
     Flood flood = new Flood(floodLane);
@@ -73,14 +77,14 @@ final class Run implements AutoCloseable {
     Result.Watches watches = audience == null ? null : watches(audience.tally());
     Map<String, Double> cpuSeconds = cpuSince(cpuBefore);
 
-    awaitStragglers(quiet);
-    if (otherLists != null) {
-      awaitStragglers(otherLists);
-    }
+    Stream.of(quiet, directQuiet, otherLists)
+        .filter(Objects::nonNull)
+        .forEach(this::awaitStragglers);
     return new Result(
         scenario,
         side,
         phases(quiet),
+        directQuiet == null ? null : phases(directQuiet),
         otherLists == null ? null : phases(otherLists),
         served(tallies),
         watches,
@@ -128,13 +132,20 @@ final class Run implements AutoCloseable {
     return audience;
   }
 
-  private Pacer startQuietUser() {
-    String object = Fixtures.object(Fixtures.QUIET, 0);
+  private Pacer startQuietUser(Client client, int objectNumber) {
+    String object = Fixtures.object(Fixtures.QUIET, objectNumber);
     Request get = Request.get(object);
     return Pacer.start(
-        stage.client(quietLane, Stage.QUIET_USER, "quiet-client"),
-        QUIET_PERIOD,
-        serial -> serial % 5 == 0 ? Request.touch(object, serial) : get);
+        client, QUIET_PERIOD, serial -> serial % 5 == 0 ? Request.touch(object, serial) : get);
+  }
+
+  /**
+   * No two storms are alike, so usher's own part shows only beside a user in the same one. It sends
+   * between the other's requests, so that neither always follows.
+   */
+  private Pacer startDirectQuietUser() {
+    sleepUntil(System.nanoTime() + QUIET_PERIOD.toNanos() / 2);
+    return startQuietUser(stage.directClient(quietLane, Stage.OTHER_USER, QUIET_PROGRAM), 1);
   }
 
   private Pacer startOtherLists() {

@@ -105,6 +105,11 @@ final class Stage implements AutoCloseable {
     return client(lane, fronts.get(0), user, program);
   }
 
+  /** One that goes straight to the server on either side. */
+  Client directClient(Lane lane, String user, String program) {
+    return client(lane, direct, user, program);
+  }
+
   /** A client for each user, dealt out to the replicas in turn. */
   List<Client> clients(Lane lane, List<String> users, String program) {
     return IntStream.range(0, users.size())
@@ -119,7 +124,7 @@ final class Stage implements AutoCloseable {
 
   List<Client> flooders(Lane lane) {
     return scenario == Scenario.BYPASS
-        ? flooders.stream().map(user -> client(lane, direct, user, FLOOD_PROGRAM)).toList()
+        ? flooders.stream().map(user -> directClient(lane, user, FLOOD_PROGRAM)).toList()
         : clients(lane, flooders, FLOOD_PROGRAM);
   }
 

@@ -19,8 +19,8 @@ class GeneratorIT {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
   private final ControlPlane plane = SharedCluster.get();
-  private final String configMaps =
-      "/api/v1/namespaces/" + SharedCluster.namespace("generator") + "/configmaps";
+  private final String namespace = SharedCluster.namespace("generator");
+  private final String configMaps = "/api/v1/namespaces/" + namespace + "/configmaps";
   @AutoClose private final Lane lane = new Lane("test");
 
   @Test
@@ -87,6 +87,51 @@ class GeneratorIT {
       assertThat(samples).noneMatch(Sample::finished);
       assertThat(samples.get(150).due() - samples.get(0).due()).isEqualTo(300_000_000);
       assertThat(samples.get(0).nanos()).isGreaterThanOrEqualTo(300_000_000);
+    }
+  }
+
+  @Test
+  void knowsTheServersOwnRefusals() {
+    String flowControl = "/apis/flowcontrol.apiserver.k8s.io/v1";
+    plane
+        .admin()
+        .create(
+            flowControl + "/prioritylevelconfigurations",
+            """
+            metadata: {name: generator}
+            spec:
+              type: Limited
+              limited: {nominalConcurrencyShares: 0, borrowingLimitPercent: 0, limitResponse: {type: Reject}}
+            """);
+    plane
+        .admin()
+        .create(
+            flowControl + "/flowschemas",
+            """
+            metadata: {name: generator}
+            spec:
+              priorityLevelConfiguration: {name: generator}
+              rules:
+                - subjects: [{kind: User, user: {name: alice}}]
+                  resourceRules: [{verbs: [list], apiGroups: [""], resources: [configmaps], namespaces: [%s]}]
+            """
+                .formatted(namespace));
+    try {
+      long start = System.nanoTime();
+      Pacer pacer =
+          Pacer.start(client(plane.url()), Duration.ofMillis(1), serial -> Request.get(configMaps));
+
+      List<Sample> samples =
+          await()
+              .atMost(PATIENCE)
+              .until(
+                  () -> pacer.between(start, System.nanoTime()),
+                  all -> all.stream().anyMatch(sample -> sample.refusals() > 0));
+
+      assertThat(samples).allMatch(sample -> sample.serverRefusals() == sample.refusals());
+    } finally {
+      plane.admin().delete(flowControl + "/flowschemas/generator");
+      plane.admin().delete(flowControl + "/prioritylevelconfigurations/generator");
     }
   }
 

@@ -34,6 +34,20 @@ class ReportTest {
   }
 
   @Test
+  void aBypassIsComparedWithinOneStormAndSaysWhoRefused() {
+    List<Result> bypass =
+        List.of(
+            bypass(Side.DIRECT, phases(200, 5, 5), phases(210, 0, 0)),
+            bypass(Side.USHER, phases(440, 3, 2), phases(400, 0, 0)));
+
+    assertThat(new Comparison(bypass, 10).text().replaceAll(" +", " "))
+        .contains("direct user's p99, after 10 s 210 ms 400 ms 190% of direct\n")
+        .contains("usher: the quiet p99 is 110% of the direct user's in the same storm\n")
+        .contains("usher: quiet requests: the server itself gave 2 of the 3 429s\n")
+        .doesNotContain("direct:");
+  }
+
+  @Test
   void thePageStandsAloneAndKeepsTextAsText() {
     assertThat(Page.of(new Report(30, 10, "default", 1, 2, runs)))
         .contains(
@@ -41,13 +55,24 @@ class ReportTest {
         .doesNotContain("<script", "http", "NaN");
   }
 
+  private static Result.Phases phases(double p99, long refused, long byServer) {
+    Latency latency = new Latency(1000, p99 / 2, p99, p99, 0, refused, byServer, 0, Map.of());
+    return new Result.Phases(latency, latency, latency);
+  }
+
+  private static Result bypass(Side side, Result.Phases quiet, Result.Phases directQuiet) {
+    Result.Served flood = new Result.Served(300, 10, 10, 0, 0, Map.of());
+    return new Result(
+        Scenario.BYPASS, side, quiet, directQuiet, null, flood, null, null, Map.of(), List.of());
+  }
+
   private static Result run(
       Side side, double p99, double rate, long memory, Map<String, Long> failures) {
-    Latency latency = new Latency(1000, p99 / 2, p99, p99, 0, 0, 0, Map.of());
     return new Result(
         Scenario.LISTS,
         side,
-        new Result.Phases(latency, latency, latency),
+        phases(p99, 0, 0),
+        null,
         null,
         new Result.Served(300, rate, rate, 0, failures.size(), failures),
         null,
