@@ -65,6 +65,7 @@ final class Knee {
 
   private final Cache<Long, Pace> paces =
       Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
+  private final SecondList secondList = new SecondList();
   private double seats = CORE_SEATS;
   private double stretch = 1;
   private double rounds;
@@ -91,6 +92,9 @@ final class Knee {
 
   /** Never less than one core's: a request that runs alone is at its best. */
   double seats() {
+    if (secondList.isBarred()) {
+      return CORE_SEATS;
+    }
     return isDipping() ? dipSeats() : seats;
   }
 
@@ -101,8 +105,7 @@ final class Knee {
     patienceNanos = Math.min(LONGEST_PATIENCE_NANOS, Math.max(HANGING_NANOS, 2 * lap.nanos()));
     if (now - measuredAt > FRESH_NANOS + lap.nanos()) {
       stretch = 1;
-      rounds = 0;
-      roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
+      restartDips();
     }
     // One round of requests, however many, moves the estimate by one whole step.
     double weight = Math.min(NEWEST_WEIGHT, lap.partOfRound());
@@ -113,9 +116,15 @@ final class Knee {
     // The further the knee, the longer the stride, so that a large server is soon filled.
     double distance = Math.max(0, target - Math.max(1, stretch)) / headroom();
     double wanted = lap.laneSeats() * (target + distance * (FULL_STRIDE - target)) / seen;
-    // A lane that is little used says nothing against the room that it has.
-    if (wanted > seats || seen > target) {
-      seats = Math.max(CORE_SEATS, seats + weight * (wanted - seats));
+    if (secondList.isBarred()) {
+      seats = SecondList.SEATS;
+    } else if (wanted > seats || seen > target) {
+      // A lane that is little used says nothing against the room that it has.
+      seats = Math.max(SecondList.SEATS, seats + weight * (wanted - seats));
+    }
+    if (secondList.isDueForAnotherTry(now)) {
+      secondList.allow();
+      restartDips();
     }
     movedAt = now;
   }
@@ -128,6 +137,7 @@ final class Knee {
     if (!load.full()) {
       movedAt = now;
     } else if (now - movedAt >= (load.strangerWaits() ? HANGING_NANOS : patienceNanos)) {
+      secondList.allow();
       seats = Math.max(seats, load.peakSeats() + CORE_SEATS);
       patienceNanos = Math.min(2 * patienceNanos, LONGEST_PATIENCE_NANOS);
       rounds = 0;
@@ -146,6 +156,11 @@ final class Knee {
 
   private double dipSeats() {
     return Math.max(CORE_SEATS, DIP_PART * seats);
+  }
+
+  private void restartDips() {
+    rounds = 0;
+    roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
   }
 
   private void countRound(Lap lap, long now) {
@@ -180,7 +195,8 @@ final class Knee {
     // A request with little company shows what its kind takes now, be that more than it used to.
     // Other replicas and exempt callers do not dip with this one, so a dip is as quiet as it gets.
     boolean withinDip = isDipping() && now - lap.nanos() - dipBeganAt >= 0;
-    boolean unloaded = withinDip || lap.laneSeats() <= 1.25 * dipSeats();
+    boolean unloaded =
+        withinDip || secondList.wasBarredDuring(lap, now) || lap.laneSeats() <= 1.25 * dipSeats();
     if (unloaded) {
       pace.best += NEWEST_WEIGHT * lap.partOfRound() * (nanosPerByte - pace.best);
       pace.bestUnloaded = pace.best;
@@ -194,6 +210,7 @@ final class Knee {
     if (isDipping() ? unloaded : !unloaded && inDoubt) {
       countRound(lap, now);
     }
+    secondList.judge(lap, seen, now);
     return seen;
   }
 }
