@@ -95,6 +95,7 @@ public final class Capacity {
 
     double target = TARGET_NANOS + TARGET_PER_ROUND_TRIP * delay.roundTripNanos();
     outside.observe(delayNanos, target, clock.nanos());
+    knee.observe(delayNanos / target, costlyLoad);
     boolean steering = cheapLoad.full() || costlyLoad.full() || delayNanos > target;
     if (steering) {
       delay.alert();

@@ -129,6 +129,11 @@ final class Knee {
     movedAt = now;
   }
 
+  /** Takes one step's delay, in parts of its target. */
+  void observe(double delay, Load load) {
+    secondList.observe(delay, load);
+  }
+
   /**
    * Makes room for one more when nothing ends. Those that run may hang, or may be huge and slow one
    * another, so for more of the same resource each wait is twice as long as the last.

@@ -29,11 +29,24 @@ final class SecondList {
   /** After so many laps without a bar, the earlier ones are forgotten. */
   private static final int LAPS_TO_CLEAR = 64;
 
+  /** Delays are averaged over about ten steps. */
+  private static final double NEWEST_WEIGHT = 0.1;
+
+  /** The part of the target delay that a bar must spare small requests, to be kept for long. */
+  private static final double LEAST_RELIEF = 0.25;
+
+  /** A delay that has fallen to this part means that the server has found room, or is idle. */
+  private static final double VANISHED = 1.0 / 16;
+
   private boolean barred;
   private long barredAt;
   private long barNanos;
   private double lost;
   private int lapsSinceBar;
+
+  // The server's delay, in parts of its target.
+  private double delayBesideOne;
+  private double delayBesideTwo;
 
   boolean isBarred() {
     return barred;
@@ -44,8 +57,24 @@ final class SecondList {
     return barred && now - lap.nanos() - barredAt >= 0;
   }
 
+  /**
+   * Small requests pay for every try. So tries are rare while their delay bears the bar out, and
+   * come soon otherwise: lists can be slow by chance, and a large server must not be held to one.
+   */
   boolean isDueForAnotherTry(long now) {
-    return barred && now - barredAt >= barNanos;
+    boolean borneOut =
+        delayBesideTwo - delayBesideOne > LEAST_RELIEF
+            && delayBesideOne > VANISHED * delayBesideTwo;
+    return barred && now - barredAt >= (borneOut ? LONGEST_BAR_NANOS : barNanos);
+  }
+
+  /** Takes one step's delay, in parts of its target. */
+  void observe(double delay, Load load) {
+    if (barred) {
+      delayBesideOne += NEWEST_WEIGHT * (delay - delayBesideOne);
+    } else if (load.peakSeats() >= FEWEST_JUDGED_SEATS) {
+      delayBesideTwo += NEWEST_WEIGHT * (delay - delayBesideTwo);
+    }
   }
 
   /** Weighs a lap that took {@code stretch} times its best. */
