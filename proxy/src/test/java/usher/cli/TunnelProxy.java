@@ -10,31 +10,29 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import usher.lab.Ports;
+import usher.testing.Acceptor;
 
 /** An HTTP proxy that connects everyone to one loopback port, and notes what they asked for. */
 final class TunnelProxy implements AutoCloseable {
   final List<String> requests = new CopyOnWriteArrayList<>();
 
-  private final ServerSocket listener = new ServerSocket(0, 50, Ports.address(0).getAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final Acceptor acceptor;
 
   TunnelProxy(int serverPort) throws IOException {
-    threads.submit(
-        () -> {
-          while (true) {
-            Socket client = listener.accept();
-            threads.submit(() -> tunnel(client, serverPort));
-          }
-        });
+    acceptor =
+        new Acceptor(
+            new ServerSocket(0, 50, Ports.address(0).getAddress()),
+            client -> threads.submit(() -> tunnel(client, serverPort)));
   }
 
   int port() {
-    return listener.getLocalPort();
+    return acceptor.address().getPort();
   }
 
   private long tunnel(Socket client, int serverPort) throws IOException {
     try (client;
-        Socket server = new Socket(listener.getInetAddress(), serverPort)) {
+        Socket server = new Socket(client.getLocalAddress(), serverPort)) {
       StringBuilder head = new StringBuilder();
       for (int next;
           head.indexOf("\r\n\r\n") < 0 && (next = client.getInputStream().read()) >= 0; ) {
@@ -48,8 +46,8 @@ final class TunnelProxy implements AutoCloseable {
   }
 
   @Override
-  public void close() throws IOException {
-    listener.close();
+  public void close() {
+    acceptor.close();
     threads.shutdownNow();
   }
 }

@@ -7,9 +7,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
+import usher.testing.Acceptor;
 
 /** A TCP proxy on loopback, which can open with a handshake of its own and can cut connections. */
 public final class Middleman implements AutoCloseable {
@@ -21,39 +20,24 @@ public final class Middleman implements AutoCloseable {
   /** Asked before each read is passed on, in either direction. */
   public volatile BooleanSupplier cuts = () -> false;
 
-  private final ServerSocket listener;
-  private final List<Socket> sockets = new CopyOnWriteArrayList<>();
+  private final Acceptor acceptor;
 
   public Middleman(InetSocketAddress server) throws IOException {
     this(new ServerSocket(0, 1024, InetAddress.getLoopbackAddress()), server, client -> {});
   }
 
   public Middleman(ServerSocket listener, InetSocketAddress server, Greeting greeting) {
-    this.listener = listener;
-    Rig.background(
-        () -> {
-          try {
-            while (true) {
-              Socket client = listener.accept();
-              sockets.add(client);
-              Rig.background(() -> join(client, server, greeting));
-            }
-          } catch (IOException closed) {
-            // That is how close() ends this thread.
-          }
-        });
+    acceptor =
+        new Acceptor(listener, client -> Rig.background(() -> join(client, server, greeting)));
   }
 
   public InetSocketAddress address() {
-    return (InetSocketAddress) listener.getLocalSocketAddress();
+    return acceptor.address();
   }
 
   @Override
-  public void close() throws IOException {
-    listener.close();
-    for (Socket socket : sockets) {
-      socket.close();
-    }
+  public void close() {
+    acceptor.close();
   }
 
   private void join(Socket client, InetSocketAddress address, Greeting greeting) {

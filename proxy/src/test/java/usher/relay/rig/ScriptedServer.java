@@ -16,6 +16,7 @@ import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
+import usher.testing.Acceptor;
 
 /**
  * An upstream that a test plays by hand. Requests wait for {@link #next} unless a script is set.
@@ -34,8 +35,7 @@ public final class ScriptedServer implements AutoCloseable {
   /** If false, a client that offers only HTTP/1.1 is told no protocol. */
   public volatile boolean agreesToHttp1 = true;
 
-  private final List<Socket> sockets = new CopyOnWriteArrayList<>();
-  private final ServerSocket listener;
+  private final Acceptor acceptor;
   private final Peer.Version best;
 
   public ScriptedServer(Peer.Version best) {
@@ -45,15 +45,15 @@ public final class ScriptedServer implements AutoCloseable {
   public ScriptedServer(Peer.Version best, InetSocketAddress address) {
     this.best = best;
     try {
-      listener = new ServerSocket(address.getPort(), 1024, address.getAddress());
+      acceptor =
+          new Acceptor(new ServerSocket(address.getPort(), 1024, address.getAddress()), this::take);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    Rig.background(this::acceptAll);
   }
 
   public InetSocketAddress address() {
-    return (InetSocketAddress) listener.getLocalSocketAddress();
+    return acceptor.address();
   }
 
   public URI url() {
@@ -84,33 +84,18 @@ public final class ScriptedServer implements AutoCloseable {
   }
 
   /** Open connections carry on. */
-  public void stopListening() throws IOException {
-    listener.close();
+  public void stopListening() {
+    acceptor.stopListening();
   }
 
   @Override
   public void close() {
-    try {
-      listener.close();
-      for (Socket socket : sockets) {
-        socket.close();
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    acceptor.close();
   }
 
-  private void acceptAll() {
-    try {
-      while (true) {
-        Socket socket = listener.accept();
-        sockets.add(socket);
-        if (!frozen) {
-          Rig.background(() -> serve(socket));
-        }
-      }
-    } catch (IOException closed) {
-      // That is how close() ends this thread.
+  private void take(Socket socket) {
+    if (!frozen) {
+      Rig.background(() -> serve(socket));
     }
   }
 
