@@ -30,8 +30,13 @@ public record Timing(int stormSeconds) {
     return isThorough() ? Duration.ofNanos(nanos) : Duration.ZERO;
   }
 
+  /**
+   * Java compiles a path in full only after thousands of requests, and would take the server's
+   * cores for that in the storm. A whole lending period more leaves the storm's start where it was.
+   */
   Duration warmUp() {
-    return Duration.ofSeconds(Math.max(1, Math.min(3, stormSeconds / 5)));
+    Duration brief = Duration.ofSeconds(Math.max(1, Math.min(3, stormSeconds / 5)));
+    return isThorough() ? brief.plus(LENDING_PERIOD) : brief;
   }
 
   int idleSeconds() {

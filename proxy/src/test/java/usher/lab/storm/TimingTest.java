@@ -12,4 +12,10 @@ class TimingTest {
   void everyLongRunMeetsTheServersLendingAlike(int storm, int serverAge, int wait) {
     assertThat(new Timing(storm).leadIn(Duration.ofSeconds(serverAge))).hasSeconds(wait);
   }
+
+  @ParameterizedTest
+  @CsvSource({"2, 1", "12, 2", "19, 3", "20, 13", "100, 13"})
+  void aLongRunWarmsUpForAWholeLendingPeriodMore(int storm, int warmUp) {
+    assertThat(new Timing(storm).warmUp()).hasSeconds(warmUp);
+  }
 }
