@@ -8,7 +8,6 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.function.BooleanSupplier;
-import usher.testing.Acceptor;
 
 /** A TCP proxy on loopback, which can open with a handshake of its own and can cut connections. */
 public final class Middleman implements AutoCloseable {

@@ -16,7 +16,6 @@ import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
-import usher.testing.Acceptor;
 
 /**
  * An upstream that a test plays by hand. Requests wait for {@link #next} unless a script is set.

@@ -1,4 +1,4 @@
-package usher.testing;
+package usher.relay.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,7 +8,6 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import usher.relay.rig.Rig;
 
 class AcceptorTest {
   @Test

@@ -1,4 +1,4 @@
-package usher.testing;
+package usher.relay.rig;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,14 +14,12 @@ import java.util.function.Consumer;
 public final class Acceptor implements AutoCloseable {
   private final ServerSocket listener;
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
-  private final CompletableFuture<Void> ended = new CompletableFuture<>();
+  private final CompletableFuture<Void> ended;
 
   /** The taker must not block. */
   public Acceptor(ServerSocket listener, Consumer<Socket> taker) {
     this.listener = listener;
-    Thread thread = new Thread(() -> acceptAll(taker), "acceptor");
-    thread.setDaemon(true);
-    thread.start();
+    ended = Rig.background(() -> acceptAll(taker));
   }
 
   public InetSocketAddress address() {
@@ -62,8 +60,6 @@ public final class Acceptor implements AutoCloseable {
       }
     } catch (IOException closed) {
       // That is how stopListening() ends this thread.
-    } finally {
-      ended.complete(null);
     }
   }
 }
