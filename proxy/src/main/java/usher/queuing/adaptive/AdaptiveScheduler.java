@@ -25,7 +25,9 @@ import usher.time.Clock;
  * level that has had least for its shares, so seats are lent at once and return as requests finish.
  */
 public final class AdaptiveScheduler {
-  /** Debt and allowance change with time alone, so a backlog is looked at this often. */
+  /**
+   * Debt and allowance change with time alone, so a backlog behind them is looked at this often.
+   */
   private static final long POLL_NANOS = 4_000_000;
 
   /** Small requests a second that any API server can bear. They pass however slow it is. */
@@ -221,10 +223,15 @@ public final class AdaptiveScheduler {
     if (lane.waiting() == 0) {
       return;
     }
-    if (!polling) {
+    startWhatFits(lane);
+    // A new price may have moved a request to another lane.
+    if (!polling && (vital.waitsOnTime() || cheap.waitsOnTime() || costly.waitsOnTime())) {
       polling = true;
       clock.schedule(POLL_NANOS, this::poll);
     }
+  }
+
+  private void startWhatFits(Lane lane) {
     long now = clock.nanos();
     lane.catchUp(now);
     for (AdaptiveJob job = lane.next(); job != null; job = lane.next()) {
@@ -267,5 +274,6 @@ public final class AdaptiveScheduler {
             level ->
                 !configured.contains(level.config.name())
                     && level.seatsInUse() + level.waiting() == 0);
+    lanes.forEach(this::dispatch);
   }
 }

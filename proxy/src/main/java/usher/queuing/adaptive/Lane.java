@@ -121,6 +121,11 @@ final class Lane {
         || (paceAllowance > 0 && limitedSeats < MOST_SEATS_AT_GUARANTEED_PACE);
   }
 
+  /** Whether time alone may let a waiting request in. Otherwise a release or a new limit must. */
+  boolean waitsOnTime() {
+    return waiting > 0 && (guaranteedPace > 0 || limitedSeats < available());
+  }
+
   /** The mean of the seats in use since a job started, and at least its own. */
   double meanSeatsDuring(AdaptiveJob job) {
     double seconds = Math.max(1, updatedAt - job.startedAt) / 1e9;

@@ -38,6 +38,19 @@ class LaneTest {
     assertThat(lane.fits(list(120))).isTrue();
   }
 
+  @ParameterizedTest
+  @CsvSource({"16, 0, false", "24, 0, true", "16, 100, true"})
+  void aBacklogWaitsOnTimeOnlyWithSeatsToSpareOrAGuaranteedPace(
+      double limit, double guaranteedPace, boolean waitsOnTime) {
+    Lane busy = new Lane(LaneName.COSTLY, 4, guaranteedPace, 0);
+    busy.setLimit(limit);
+    busy.occupy(list(120));
+    assertThat(busy.waitsOnTime()).isFalse();
+
+    busy.add(list(120));
+    assertThat(busy.waitsOnTime()).isEqualTo(waitsOnTime);
+  }
+
   private static AdaptiveJob list(long workMillis) {
     List<PriorityLevel> all = Policy.builtIn().levels();
     PriorityLevel config = all.stream().filter(level -> !level.exempt()).findFirst().orElseThrow();
