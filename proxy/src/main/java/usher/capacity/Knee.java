@@ -59,18 +59,13 @@ final class Knee {
 
   private static final double NOTICEABLE_STRETCH = 1.15;
   private static final double DIP_PART = 0.25;
-  private static final double DIP_ROUNDS = 4;
-  private static final double FIRST_ROUNDS_BETWEEN_DIPS = 4;
-  private static final double MOST_ROUNDS_BETWEEN_DIPS = 128;
 
   private final Cache<Long, Pace> paces =
       Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
   private final SecondList secondList = new SecondList();
+  private final Dips dips = new Dips();
   private double seats = CORE_SEATS;
   private double stretch = 1;
-  private double rounds;
-  private double roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
-  private long dipBeganAt;
   private long measuredAt;
   private long movedAt;
   private long patienceNanos = HANGING_NANOS;
@@ -83,6 +78,8 @@ final class Knee {
 
     /** The best as it stood when it was last taken with little company. */
     double bestUnloaded;
+
+    double bestBeforeDip;
   }
 
   Knee(long now) {
@@ -95,7 +92,7 @@ final class Knee {
     if (secondList.isBarred()) {
       return CORE_SEATS;
     }
-    return isDipping() ? dipSeats() : seats;
+    return dips.isDipping() ? dipSeats() : seats;
   }
 
   void ended(Lap lap, long roundTripNanos, long now) {
@@ -105,7 +102,7 @@ final class Knee {
     patienceNanos = Math.min(LONGEST_PATIENCE_NANOS, Math.max(HANGING_NANOS, 2 * lap.nanos()));
     if (now - measuredAt > FRESH_NANOS + lap.nanos()) {
       stretch = 1;
-      restartDips();
+      dips.restart();
     }
     // One round of requests, however many, moves the estimate by one whole step.
     double weight = Math.min(NEWEST_WEIGHT, lap.partOfRound());
@@ -124,7 +121,7 @@ final class Knee {
     }
     if (secondList.isDueForAnotherTry(now)) {
       secondList.allow();
-      restartDips();
+      dips.restart();
     }
     movedAt = now;
   }
@@ -145,7 +142,7 @@ final class Knee {
       secondList.allow();
       seats = Math.max(seats, load.peakSeats() + CORE_SEATS);
       patienceNanos = Math.min(2 * patienceNanos, LONGEST_PATIENCE_NANOS);
-      rounds = 0;
+      dips.putOff();
       movedAt = now;
     }
   }
@@ -155,28 +152,8 @@ final class Knee {
     return Math.max(LEAST_HEADROOM, MOST_HEADROOM * (1 - CORE_SEATS / seats));
   }
 
-  private boolean isDipping() {
-    return rounds >= roundsBetweenDips;
-  }
-
   private double dipSeats() {
     return Math.max(CORE_SEATS, DIP_PART * seats);
-  }
-
-  private void restartDips() {
-    rounds = 0;
-    roundsBetweenDips = FIRST_ROUNDS_BETWEEN_DIPS;
-  }
-
-  private void countRound(Lap lap, long now) {
-    if (!isDipping()) {
-      dipBeganAt = now;
-    }
-    rounds += lap.partOfRound();
-    if (rounds >= roundsBetweenDips + DIP_ROUNDS) {
-      rounds = 0;
-      roundsBetweenDips = Math.min(MOST_ROUNDS_BETWEEN_DIPS, 2 * roundsBetweenDips);
-    }
   }
 
   private double measure(Lap lap, long roundTripNanos, long now) {
@@ -199,21 +176,28 @@ final class Knee {
     pace.best += evenWeight * (nanosPerByte / Math.max(1, stretch) - pace.best);
     // A request with little company shows what its kind takes now, be that more than it used to.
     // Other replicas and exempt callers do not dip with this one, so a dip is as quiet as it gets.
-    boolean withinDip = isDipping() && now - lap.nanos() - dipBeganAt >= 0;
     boolean unloaded =
-        withinDip || secondList.wasBarredDuring(lap, now) || lap.laneSeats() <= 1.25 * dipSeats();
+        dips.covered(lap, now)
+            || secondList.wasBarredDuring(lap, now)
+            || lap.laneSeats() <= 1.25 * dipSeats();
     if (unloaded) {
-      pace.best += NEWEST_WEIGHT * lap.partOfRound() * (nanosPerByte - pace.best);
+      // A dip's mean replaces the best outright: any trace of a cold server's would hide a stretch.
+      double weight = Math.max(dips.weightOf(lap), NEWEST_WEIGHT * lap.partOfRound());
+      pace.best += weight * (nanosPerByte - pace.best);
       pace.bestUnloaded = pace.best;
     }
     pace.best = Math.min(pace.best, pace.recent);
+    if (!dips.isDipping()) {
+      pace.bestBeforeDip = pace.best;
+    }
     measuredAt = now;
     double seen = Math.max(LEAST_STRETCH, nanosPerByte / pace.best);
     // A best that has fallen under load, as when the server warms up, may hide a stretch too.
-    boolean inDoubt = Math.max(seen, pace.bestUnloaded / pace.best) > NOTICEABLE_STRETCH;
+    boolean inDoubt =
+        dips.isWarming() || Math.max(seen, pace.bestUnloaded / pace.best) > NOTICEABLE_STRETCH;
     // Only the rounds within a dip count towards its end.
-    if (isDipping() ? unloaded : !unloaded && inDoubt) {
-      countRound(lap, now);
+    if (dips.isDipping() ? unloaded : !unloaded && inDoubt) {
+      dips.count(lap, pace.bestBeforeDip > NOTICEABLE_STRETCH * pace.best, now);
     }
     secondList.judge(lap, seen, now);
     return seen;

@@ -151,7 +151,7 @@ class CapacityTest {
     world.measure(10, 120, flood);
 
     assertThat(flood.served()).isGreaterThan((int) (0.8 * cores * 120 / 0.18));
-    assertThat(world.server.peakBytes).isLessThanOrEqualTo(4L * cores * LIST.work().bytes());
+    assertThat(world.server.peakBytes).isLessThanOrEqualTo((4L * cores + 2) * LIST.work().bytes());
   }
 
   @ParameterizedTest

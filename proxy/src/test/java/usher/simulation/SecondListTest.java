@@ -6,6 +6,8 @@ import static usher.simulation.Simulation.CONFIG_MAPS;
 import static usher.testing.Requests.user;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import usher.simulation.ModelServer.Work;
 import usher.simulation.Simulation.Call;
 import usher.simulation.Simulation.Results;
@@ -39,6 +41,24 @@ class SecondListTest {
     assertThat(partOfTimeWithTwo(world, 20)).isZero();
     assertThat(partOfTimeWithTwo(world, 100)).isStrictlyBetween(0.0, 0.04);
     assertThat(flood.served()).isGreaterThan((int) (0.75 * 120 / 0.08));
+  }
+
+  /** Each idle time before the flood gives its lists other luck. */
+  @ParameterizedTest
+  @ValueSource(doubles = {1, 2, 3, 4, 5, 6, 7, 8})
+  void aColdServersSlowFirstListsDoNotKeepTheSecondIn(double idleSeconds) {
+    Simulation world = Simulation.throughUsher(1);
+    world.server.spread = 0.2;
+    world.quietUser();
+    world.run(idleSeconds);
+    flood(world);
+    for (int tenth = 0; tenth < 120; tenth++) {
+      // Most of the slowness goes within two seconds, and the rest fades.
+      world.server.slowdown = 1 + 4 * Math.exp(-tenth / 8.0) + 0.8 * Math.exp(-tenth / 60.0);
+      world.run(0.1);
+    }
+
+    assertThat(partOfTimeWithTwo(world, 10)).isZero();
   }
 
   @Test
