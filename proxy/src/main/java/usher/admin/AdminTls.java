@@ -9,6 +9,7 @@ import javax.net.ssl.SSLException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import usher.credentials.CertifiedKey;
+import usher.wire.Sockets;
 
 /** The admin port's TLS, which follows its certificate. The admin thread's, once it is made. */
 public final class AdminTls {
@@ -39,6 +40,7 @@ public final class AdminTls {
 
   private static SslContext build(CertifiedKey key) throws SSLException {
     return SslContextBuilder.forServer(key.key(), key.chain())
+        .keyStoreType(Sockets.KEY_STORE)
         .sessionCacheSize(AdminServer.MAX_CONNECTIONS)
         .build();
   }

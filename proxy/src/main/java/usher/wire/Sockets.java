@@ -23,12 +23,19 @@ public final class Sockets {
   public static final WriteBufferWaterMark WATER_MARK =
       new WriteBufferWaterMark(256 * 1024, 512 * 1024);
 
+  /**
+   * Netty passes a key through a store that never leaves memory. The default kind would first
+   * stretch its empty password, which takes a cold JVM a tenth of a second.
+   */
+  public static final String KEY_STORE = "JKS";
+
   private Sockets() {}
 
   /** Chooses BoringSSL where it loads, and offers these application protocols, best first. */
   public static SslContextBuilder offering(SslContextBuilder builder, String... protocols) {
     return builder
         .sslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK)
+        .keyStoreType(KEY_STORE)
         .protocols("TLSv1.3", "TLSv1.2")
         .applicationProtocolConfig(
             new ApplicationProtocolConfig(
