@@ -18,7 +18,7 @@ import usher.identity.Presentation;
 final class Backend {
   final Upstream upstream;
   final Health health;
-  private final Dialer dialer;
+  private final TlsFallback dialer;
   private final IdentityHashMap<EventExecutor, Pools> pools = new IdentityHashMap<>();
   private final AtomicInteger connections = new AtomicInteger();
   private final AsciiString scheme;
@@ -32,7 +32,7 @@ final class Backend {
     scheme = AsciiString.of(server.getScheme()).toLowerCase();
     authority = AsciiString.of(Dialer.authority(server));
     pathPrefix = pathPrefix(server);
-    Dialer own = upstream.newDialer(endpoint);
+    TlsFallback own = new TlsFallback(upstream.newDialer(endpoint), upstream.clock);
     dialer = own;
     EventLoop home = upstream.home;
     health =

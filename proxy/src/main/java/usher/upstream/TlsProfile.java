@@ -9,6 +9,7 @@ import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.UncheckedIOException;
 import java.security.cert.X509Certificate;
+import java.security.interfaces.EdECKey;
 import java.util.List;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,8 @@ record TlsProfile(
     List<X509Certificate> authorities,
     boolean skipVerify,
     @Nullable CertifiedKey certificate,
-    Lane.Transport transport) {
+    Lane.Transport transport,
+    boolean onJdk) {
 
   static Cache<TlsProfile, SslContext> newCache() {
     return Caffeine.newBuilder().executor(Runnable::run).maximumSize(16).build();
@@ -31,7 +33,11 @@ record TlsProfile(
 
   /** For an HTTPS proxy, which kubectl verifies against the same authorities. */
   TlsProfile forProxy() {
-    return new TlsProfile(authorities, skipVerify, null, Lane.Transport.HTTP1);
+    return new TlsProfile(authorities, skipVerify, null, Lane.Transport.HTTP1, onJdk);
+  }
+
+  TlsProfile withJdk() {
+    return new TlsProfile(authorities, skipVerify, certificate, transport, true);
   }
 
   /** Slow, and may read the system's trust store: not for an event loop. */
@@ -51,8 +57,7 @@ record TlsProfile(
             ? new String[] {ApplicationProtocolNames.HTTP_2, ApplicationProtocolNames.HTTP_1_1}
             : new String[] {ApplicationProtocolNames.HTTP_1_1};
     Sockets.offering(builder, protocols);
-    if (transport == Lane.Transport.TUNNEL) {
-      // Only the JDK's engine goes on in one direction after the other has closed.
+    if (needsJdk()) {
       builder.sslProvider(SslProvider.JDK);
     }
     try {
@@ -60,5 +65,13 @@ record TlsProfile(
     } catch (SSLException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private boolean needsJdk() {
+    return onJdk
+        // Only the JDK's engine goes on in one direction after the other has closed.
+        || transport == Lane.Transport.TUNNEL
+        // Netty's BoringSSL client would leave such a certificate out, and connect as nobody.
+        || (certificate != null && certificate.key() instanceof EdECKey);
   }
 }

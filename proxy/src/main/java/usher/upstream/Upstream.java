@@ -217,7 +217,8 @@ public final class Upstream implements AutoCloseable {
         credentials.serverAuthorities(),
         access.endpoint().skipTlsVerify(),
         certificate,
-        lane.transport());
+        lane.transport(),
+        false);
   }
 
   boolean hasRoomFor(Lane.Transport transport) {
