@@ -137,8 +137,8 @@ class CapacityTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"2, 1", "8, 1", "64, 1", "8, 20", "64, 20"})
-  void listsWhoseTimesVaryWidelyAreNotTakenForStretched(int cores, int resources) {
+  @CsvSource({"2, 1, 10", "8, 1, 32", "64, 1, 256", "8, 20, 32", "64, 20, 256"})
+  void listsWhoseTimesVaryWidelyAreNotTakenForStretched(int cores, int resources, int mostLists) {
     Simulation world = Simulation.throughUsher(cores);
     world.server.probesSlipPast = true;
     world.server.spread = 0.5;
@@ -151,7 +151,7 @@ class CapacityTest {
     world.measure(10, 120, flood);
 
     assertThat(flood.served()).isGreaterThan((int) (0.8 * cores * 120 / 0.18));
-    assertThat(world.server.peakBytes).isLessThanOrEqualTo((4L * cores + 2) * LIST.work().bytes());
+    assertThat(world.server.peakBytes).isLessThanOrEqualTo(mostLists * LIST.work().bytes());
   }
 
   @ParameterizedTest
