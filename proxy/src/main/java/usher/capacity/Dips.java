@@ -18,9 +18,9 @@ final class Dips {
     return rounds >= roundsBetween;
   }
 
-  /** Whether all of a lap that has just ended fell within the dip, which takes a step to apply. */
+  /** Whether all of a lap that has just ended fell within the dip. */
   boolean covered(Lap lap, long now) {
-    return isDipping() && now - lap.nanos() - beganAt >= Capacity.STEP_NANOS;
+    return isDipping() && lap.beganUnderLimit(beganAt, now);
   }
 
   /** The lap's weight in the mean of this dip's laps so far, or 0 between dips. */

@@ -21,6 +21,11 @@ public record Lap(long kind, Ending ending, long bytes, long nanos, int width, d
     return Math.min(1, width / laneSeats);
   }
 
+  /** Whether this lap, ending now, began under a limit set then, which takes a step to apply. */
+  boolean beganUnderLimit(long setAt, long now) {
+    return now - nanos - setAt >= Capacity.STEP_NANOS;
+  }
+
   /** The same lap, in a lane that was so many times as full. */
   Lap times(double factor) {
     return new Lap(kind, ending, bytes, nanos, width, laneSeats * factor);

@@ -52,9 +52,9 @@ final class SecondList {
     return barred;
   }
 
-  /** Whether all of a lap that has just ended fell within the bar, which takes a step to apply. */
+  /** Whether all of a lap that has just ended fell within the bar. */
   boolean wasBarredDuring(Lap lap, long now) {
-    return barred && now - lap.nanos() - barredAt >= Capacity.STEP_NANOS;
+    return barred && lap.beganUnderLimit(barredAt, now);
   }
 
   /**
