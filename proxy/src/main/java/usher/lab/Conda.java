@@ -1,20 +1,30 @@
 package usher.lab;
 
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Installs from conda-forge. Its Go programs keep working when their prefix is renamed. */
-record Conda(Path installer) implements ProgramCache.Source {
+/**
+ * Installs Kubernetes from conda-forge, whose Go programs keep working when their prefix is
+ * renamed. Its etcd is 3.4, too old for streaming lists, so that comes from Debian.
+ */
+record Conda(Path installer, Programs path) implements ProgramCache.Source {
   private static final String VERSION = "1.34.3";
-  static final String ENTRY = "conda-" + VERSION;
+  static final String ENTRY = "conda-" + VERSION + "-etcd-3.5";
 
   static Optional<Conda> among(Programs path) {
     return Stream.of("micromamba", "mamba", "conda")
         .flatMap(name -> path.find(name).stream())
         .findFirst()
-        .map(Conda::new);
+        .filter(installer -> path.find("apt-get").isPresent())
+        .map(installer -> new Conda(installer, path));
   }
 
   @Override
@@ -24,11 +34,12 @@ record Conda(Path installer) implements ProgramCache.Source {
 
   @Override
   public String origin() {
-    return "conda-forge";
+    return "conda-forge and Debian";
   }
 
   @Override
-  public void install(Path prefix, Path scratch) {
+  public void install(Path prefix, Path scratch) throws IOException {
+    Path etcd = fetchEtcd(Files.createDirectory(scratch.resolve("etcd")));
     ProcessBuilder command =
         new ProcessBuilder(
             installer.toString(),
@@ -40,11 +51,30 @@ record Conda(Path installer) implements ProgramCache.Source {
             "--channel",
             "conda-forge",
             "kubernetes-server=" + VERSION,
-            "kubernetes-client=" + VERSION,
-            "etcd");
+            "kubernetes-client=" + VERSION);
     String name = installer.getFileName().toString();
     try (Child child = Child.start(name, command, scratch.resolve("install.log"))) {
       child.awaitSuccess(Duration.ofMinutes(30));
     }
+    Files.move(etcd, Files.createDirectories(prefix.resolve("bin")).resolve("etcd"));
+  }
+
+  private Path fetchEtcd(Path folder) throws IOException {
+    try (InputStream script =
+        Objects.requireNonNull(Conda.class.getResourceAsStream("debian-etcd"))) {
+      Files.copy(script, folder.resolve("fetch"));
+    }
+    ProcessBuilder command = new ProcessBuilder("/bin/sh", "fetch").directory(folder.toFile());
+    command
+        .environment()
+        .put(
+            "PATH",
+            path.folders().stream()
+                .map(Path::toString)
+                .collect(Collectors.joining(File.pathSeparator)));
+    try (Child child = Child.start("apt-get", command, folder.resolve("fetch.log"))) {
+      child.awaitSuccess(Duration.ofMinutes(10));
+    }
+    return folder.resolve("etcd");
   }
 }

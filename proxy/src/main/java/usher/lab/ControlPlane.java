@@ -195,10 +195,6 @@ public final class ControlPlane implements AutoCloseable {
     builder.command().addAll(arguments);
     // etcd refuses to start when a variable repeats a flag, and Go's settings would skew results.
     builder.environment().keySet().removeIf(key -> key.matches("ETCD_.*|GOGC|GOMEMLIMIT"));
-    // etcd 3.4 runs on Arm only when told that it may.
-    if (System.getProperty("os.arch").equals("aarch64")) {
-      builder.environment().put("ETCD_UNSUPPORTED_ARCH", "arm64");
-    }
     builder.directory(workspace.directory().toFile());
     return Child.start(name, builder, workspace.file(name + ".log"));
   }
@@ -211,8 +207,7 @@ public final class ControlPlane implements AutoCloseable {
     flags.put("endpoint-reconciler-type", "none");
     flags.put("service-cluster-ip-range", "10.0.0.0/24");
     flags.put("disable-admission-plugins", "ServiceAccount");
-    // Streaming lists need watch progress requests, which etcd 3.4 lacks.
-    flags.put("feature-gates", "WatchList=false");
+    flags.put("feature-gates", "WatchList=true");
     flags.put("tls-cert-file", "server.crt");
     flags.put("tls-private-key-file", "server.key");
     flags.put("client-ca-file", "ca.crt");

@@ -1,6 +1,9 @@
 package usher.lab;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,7 +33,7 @@ public record Programs(List<Path> folders) {
   static Programs locate(
       Map<String, String> environment, Optional<Envtest> envtest, Consumer<String> progress) {
     Programs own = on(environment, "KUBEBUILDER_ASSETS", "PATH");
-    if (own.complete()) {
+    if (own.complete() && !own.hasOldEtcd()) {
       return own;
     }
     ProgramCache cache = ProgramCache.of(environment);
@@ -50,7 +53,7 @@ public record Programs(List<Path> folders) {
       }
     }
     throw new LabException(
-        "cannot get etcd, kube-apiserver and kubectl"
+        "cannot get etcd 3.5 or later, kube-apiserver and kubectl"
             + String.join("", failures)
             + "; put them on PATH, or in a folder named by KUBEBUILDER_ASSETS");
   }
@@ -69,6 +72,17 @@ public record Programs(List<Path> folders) {
 
   boolean complete() {
     return REQUIRED.stream().allMatch(name -> find(name).isPresent());
+  }
+
+  /** Before 3.5 it cannot serve streaming lists, and the server reads it for every list. */
+  private boolean hasOldEtcd() {
+    try {
+      Process etcd = new ProcessBuilder(get("etcd").toString(), "--version").start();
+      return new String(etcd.getInputStream().readAllBytes(), UTF_8)
+          .matches("(?s)etcd Version: 3\\.[0-4]\\..*");
+    } catch (IOException e) {
+      throw new LabException("cannot run etcd", e);
+    }
   }
 
   private static Programs on(Map<String, String> environment, String... variables) {

@@ -76,6 +76,14 @@ class ProgramsTest {
   }
 
   @Test
+  void passesOverAnEtcdTooOldForStreamingLists() throws IOException {
+    environment.put("PATH", programsIn(home.resolve("bin")).toString());
+    script(home.resolve("bin/etcd"), "echo 'etcd Version: 3.4.16'");
+
+    assertThat(locate().get("etcd").toString()).contains("envtest");
+  }
+
+  @Test
   void installsTheArchiveOnceForAllWhoAskTogether() {
     environment.put("XDG_CACHE_HOME", home.resolve("x d g").toString());
 
@@ -115,9 +123,14 @@ class ProgramsTest {
 
   @Test
   void prefersCondaToTheArchive() throws IOException {
-    installer("mkdir \"$4\" && cp -R '" + programsIn(home.resolve("packages")) + "' \"$4/bin\"");
+    installer(
+        "mkdir \"$4\" && cp -R '"
+            + programsIn(home.resolve("packages"))
+            + "' \"$4/bin\" && rm \"$4/bin/etcd\"");
 
-    assertThat(locate().get("etcd")).isEqualTo(home.resolve(".cache/usher/conda-1.34.3/bin/etcd"));
+    Path etcd = locate().get("etcd");
+    assertThat(etcd).isEqualTo(home.resolve(".cache/usher/conda-1.34.3-etcd-3.5/bin/etcd"));
+    assertThat(etcd).content().contains("from Debian");
     assertThat(downloads).hasValue(0);
   }
 
@@ -128,7 +141,7 @@ class ProgramsTest {
     assertThatThrownBy(() -> Programs.locate(environment, Optional.empty(), line -> {}))
         .hasMessageContaining("micromamba ended with status 1: disk full");
     assertThat(locate().get("etcd").toString()).contains("envtest");
-    assertThat(home.resolve(".cache/usher/conda-1.34.3")).doesNotExist();
+    assertThat(home.resolve(".cache/usher/conda-1.34.3-etcd-3.5")).doesNotExist();
   }
 
   @Test
@@ -146,7 +159,12 @@ class ProgramsTest {
 
   private void installer(String body) throws IOException {
     script(home.resolve("bin/micromamba"), body);
-    environment.put("PATH", home.resolve("bin").toString());
+    script(home.resolve("bin/apt-get"), "echo file:/debian/");
+    script(home.resolve("packages-etcd/etcd"), "echo from Debian");
+    script(
+        home.resolve("bin/dpkg-deb"),
+        "mkdir usr && cp -R '" + home.resolve("packages-etcd") + "' usr/bin");
+    environment.put("PATH", home.resolve("bin") + ":/usr/bin:/bin");
   }
 
   private static Path programsIn(Path folder) throws IOException {
