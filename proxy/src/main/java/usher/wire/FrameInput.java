@@ -1,5 +1,7 @@
 package usher.wire;
 
+import static io.netty.handler.codec.http2.Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE;
+import static io.netty.handler.codec.http2.Http2CodecUtil.FRAME_HEADER_LENGTH;
 import static io.netty.handler.codec.http2.Http2Exception.connectionError;
 
 import io.netty.buffer.ByteBuf;
@@ -14,11 +16,17 @@ import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2Flags;
 import io.netty.handler.codec.http2.Http2FrameListener;
+import io.netty.handler.codec.http2.Http2FrameTypes;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2Settings;
 
-/** Feeds a connection's bytes to Netty's frame parser, and the frames to the endpoint. */
+/**
+ * Feeds a connection's bytes to Netty's frame parser, and the frames to the endpoint. The parser
+ * gets one frame at a time, since it does not say which kind of frame a fault was in.
+ */
 final class FrameInput implements Http2FrameListener {
+  private static final int TYPE_OFFSET = 3;
+
   private final Http2Endpoint endpoint;
   private final DefaultHttp2FrameReader parser;
   private ByteBuf input = Unpooled.EMPTY_BUFFER;
@@ -42,7 +50,12 @@ final class FrameInput implements Http2FrameListener {
     bytesSinceFrame += bytes.readableBytes();
     input = ByteToMessageDecoder.MERGE_CUMULATOR.cumulate(ctx.alloc(), input, bytes);
     try {
-      while (!failed && !parse(ctx)) {}
+      if (!failed && (!awaitsPreface || readPreface())) {
+        while (!failed && readFrame(ctx)) {}
+      }
+    } catch (Http2Exception fault) {
+      failed = true;
+      endpoint.fail(fault.error());
     } finally {
       if (failed || !input.isReadable()) {
         releaseInput();
@@ -127,9 +140,8 @@ final class FrameInput implements Http2FrameListener {
 
   @Override
   public void onPushPromiseRead(
-      ChannelHandlerContext ctx, int id, int promisedId, Http2Headers headers, int padding)
-      throws Http2Exception {
-    throw connectionError(Http2Error.PROTOCOL_ERROR, "a push, which neither side allows");
+      ChannelHandlerContext ctx, int id, int promisedId, Http2Headers headers, int padding) {
+    throw new IllegalStateException("a push is refused before it is parsed");
   }
 
   @Override
@@ -153,23 +165,27 @@ final class FrameInput implements Http2FrameListener {
     frameRead();
   }
 
-  /** Returns false if a fault stopped it short of the input's end. */
-  private boolean parse(ChannelHandlerContext ctx) {
-    try {
-      try {
-        if (!awaitsPreface || readPreface()) {
-          parser.readFrame(ctx, input, this);
-        }
-        return true;
-      } catch (Http2Exception.StreamException fault) {
-        frameRead();
-        endpoint.streamFailed(fault);
-      }
-    } catch (Http2Exception fault) {
-      failed = true;
-      endpoint.fail(fault.error());
+  /** Returns false if no whole frame has come. */
+  private boolean readFrame(ChannelHandlerContext ctx) throws Http2Exception {
+    if (input.readableBytes() < FRAME_HEADER_LENGTH) {
+      return false;
     }
-    return false;
+    int length = input.getUnsignedMedium(input.readerIndex());
+    byte type = input.getByte(input.readerIndex() + TYPE_OFFSET);
+    if (length > DEFAULT_MAX_FRAME_SIZE) {
+      throw connectionError(Http2Error.FRAME_SIZE_ERROR, "a frame beyond the largest");
+    } else if (type == Http2FrameTypes.PUSH_PROMISE) {
+      throw connectionError(Http2Error.PROTOCOL_ERROR, "a push, which neither side allows");
+    } else if (input.readableBytes() < FRAME_HEADER_LENGTH + length) {
+      return false;
+    }
+    try {
+      parser.readFrame(ctx, input.readSlice(FRAME_HEADER_LENGTH + length), this);
+    } catch (Http2Exception.StreamException fault) {
+      frameRead();
+      endpoint.streamFailed(type, fault);
+    }
+    return true;
   }
 
   private boolean readPreface() throws Http2Exception {

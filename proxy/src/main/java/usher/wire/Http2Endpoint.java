@@ -161,9 +161,9 @@ abstract class Http2Endpoint extends ChannelInboundHandlerAdapter implements Con
     roomChanged();
   }
 
-  /** One stream broke the protocol; the others go on. */
-  void streamFailed(Http2Exception.StreamException fault) throws Http2Exception {
-    FrameStream stream = streams.get(fault.streamId());
+  /** One stream broke the protocol; the others go on, unless there is no stream to reset. */
+  void streamFailed(byte frameType, Http2Exception.StreamException fault) throws Http2Exception {
+    FrameStream stream = begun(fault.streamId());
     if (stream != null) {
       stream.close(Ending.RESET);
       // Go sends a request again after PROTOCOL_ERROR, and this one may have been forwarded.

@@ -3,6 +3,7 @@ package usher.wire;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.handler.codec.http2.Http2FrameTypes;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2Settings;
 import java.time.Duration;
@@ -62,9 +63,13 @@ final class Http2Server extends Http2Endpoint implements Connection.Inbound {
 
   /** A malformed request gets an answer, and not only a reset. */
   @Override
-  void streamFailed(Http2Exception.StreamException fault) throws Http2Exception {
-    if (fault.error() != Http2Error.PROTOCOL_ERROR) {
-      super.streamFailed(fault);
+  void streamFailed(byte frameType, Http2Exception.StreamException fault) throws Http2Exception {
+    boolean ofRequest =
+        frameType == Http2FrameTypes.HEADERS
+            || frameType == Http2FrameTypes.CONTINUATION
+            || frameType == Http2FrameTypes.DATA;
+    if (!ofRequest || fault.error() != Http2Error.PROTOCOL_ERROR) {
+      super.streamFailed(frameType, fault);
       return;
     }
     FrameStream stream = findOrAccept(fault.streamId());

@@ -5,6 +5,8 @@ import static io.netty.handler.codec.http2.Http2FrameTypes.DATA;
 import static io.netty.handler.codec.http2.Http2FrameTypes.GO_AWAY;
 import static io.netty.handler.codec.http2.Http2FrameTypes.HEADERS;
 import static io.netty.handler.codec.http2.Http2FrameTypes.PING;
+import static io.netty.handler.codec.http2.Http2FrameTypes.PRIORITY;
+import static io.netty.handler.codec.http2.Http2FrameTypes.PUSH_PROMISE;
 import static io.netty.handler.codec.http2.Http2FrameTypes.RST_STREAM;
 import static io.netty.handler.codec.http2.Http2FrameTypes.SETTINGS;
 import static io.netty.handler.codec.http2.Http2FrameTypes.WINDOW_UPDATE;
@@ -33,6 +35,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The rules of the protocol, frame by frame. */
 class Http2ServerTest {
@@ -140,6 +143,23 @@ class Http2ServerTest {
   void aFrameOfAStreamThatHasNotBegunEndsTheConnection(int type, int id) {
     send(type, 0, id, Unpooled.buffer().writeInt(1));
     assertWentAway(Http2Error.PROTOCOL_ERROR);
+  }
+
+  @ParameterizedTest
+  @ValueSource(bytes = {PRIORITY, WINDOW_UPDATE, PUSH_PROMISE})
+  void aFaultyFrameThatIsNoRequestBeginsNoStream(byte type) throws Exception {
+    sendFaulty(type, 7);
+    assertThat(streams).isEmpty();
+    assertThat(received()).last().matches(f -> f.type() == GO_AWAY && f.payload().getInt(0) == 0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(bytes = {PRIORITY, WINDOW_UPDATE})
+  void aFaultyFrameThatIsNoRequestResetsItsStream(byte type) throws Exception {
+    headers(1, post(), END_STREAM);
+    sendFaulty(type, 1);
+    assertThat(received()).singleElement().matches(f -> isReset(f, 1, Http2Error.INTERNAL_ERROR));
+    assertThat(heard).containsExactly("headers", "closed RESET");
   }
 
   @Test
@@ -315,6 +335,25 @@ class Http2ServerTest {
         .singleElement()
         .matches(f -> f.type() == GO_AWAY && f.payload().getInt(0) == 1);
     assertThat(heard).containsExactly("headers", "data 2 end");
+  }
+
+  /** Each is a fault of the stream to Netty's parser. */
+  private void sendFaulty(byte type, int id) throws Http2Exception {
+    switch (type) {
+      case PRIORITY -> send(type, 0, id, Unpooled.buffer().writeInt(id).writeByte(0));
+      case WINDOW_UPDATE -> send(type, 0, id, zeros(4));
+      default -> {
+        ByteBuf promise = Unpooled.buffer().writeInt(2);
+        hpack.encodeHeaders(id, post().add("connection", "close"), promise);
+        send(type, END_HEADERS, id, promise);
+      }
+    }
+  }
+
+  private static boolean isReset(Frame frame, int id, Http2Error code) {
+    return frame.type() == RST_STREAM
+        && frame.id() == id
+        && frame.payload().getInt(0) == code.code();
   }
 
   private void assertWentAway(Http2Error code) {
