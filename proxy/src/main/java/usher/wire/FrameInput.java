@@ -22,7 +22,7 @@ import io.netty.handler.codec.http2.Http2Settings;
 
 /**
  * Feeds a connection's bytes to Netty's frame parser, and the frames to the endpoint. The parser
- * gets one frame at a time, since it does not say which kind of frame a fault was in.
+ * gets one frame at a time, since it reports neither a CONTINUATION nor the type of a faulty frame.
  */
 final class FrameInput implements Http2FrameListener {
   private static final int TYPE_OFFSET = 3;
@@ -179,6 +179,7 @@ final class FrameInput implements Http2FrameListener {
     } else if (input.readableBytes() < FRAME_HEADER_LENGTH + length) {
       return false;
     }
+    endpoint.chargeFrame(type, length);
     try {
       parser.readFrame(ctx, input.readSlice(FRAME_HEADER_LENGTH + length), this);
     } catch (Http2Exception.StreamException fault) {

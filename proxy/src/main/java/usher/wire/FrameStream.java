@@ -76,6 +76,9 @@ final class FrameStream extends Stream {
     windowReleased(isClosed() ? bytes + padding : padding);
     if (!isClosed()) {
       count(bytes, end);
+      if (bytes > 0 && takesInput()) {
+        endpoint.dataTaken();
+      }
       receiveData(data, end);
     }
     leaveIfOver();
@@ -119,6 +122,7 @@ final class FrameStream extends Stream {
     credit -= length;
     endpoint.outbox.window -= length;
     endpoint.frames.data(id, data, index, length);
+    endpoint.dataSent(length);
   }
 
   @Override

@@ -67,6 +67,14 @@ abstract class Http2Endpoint extends ChannelInboundHandlerAdapter implements Con
 
   void requireWithinAllowance() throws Http2Exception {}
 
+  /** A frame has come, and is about to be parsed. */
+  void chargeFrame(byte type, int length) throws Http2Exception {}
+
+  /** A DATA frame brought bytes that a listener takes. */
+  void dataTaken() {}
+
+  void dataSent(int bytes) {}
+
   void adjustReading() {}
 
   private void stallEnded() {

@@ -19,10 +19,15 @@ final class Http2Server extends Http2Endpoint implements Connection.Inbound {
    */
   private static final int MOST_UNSENT_BYTES = 64 * 1024;
 
+  /** Body or head in pieces this large costs the client as much to send as usher to read. */
+  private static final int MIN_BULK_BYTES = 1024;
+
+  private final FrameBudget budget = new FrameBudget(System::nanoTime);
   private final InboundLimits limits;
   private final Consumer<Stream> acceptor;
   private long allowanceSince = System.nanoTime();
   private int spent;
+  private boolean frameCharged;
 
   Http2Server(Channel channel, InboundLimits limits, Consumer<Stream> acceptor) {
     super(
@@ -102,6 +107,28 @@ final class Http2Server extends Http2Endpoint implements Connection.Inbound {
   }
 
   @Override
+  void chargeFrame(byte type, int length) throws Http2Exception {
+    frameCharged =
+        length < MIN_BULK_BYTES
+            || (type != Http2FrameTypes.DATA && type != Http2FrameTypes.CONTINUATION);
+    if (frameCharged && !budget.charge()) {
+      throw Http2Exception.connectionError(Http2Error.ENHANCE_YOUR_CALM, "too many idle frames");
+    }
+  }
+
+  @Override
+  void dataTaken() {
+    if (frameCharged) {
+      budget.refund();
+    }
+  }
+
+  @Override
+  void dataSent(int bytes) {
+    budget.dataSent(bytes);
+  }
+
+  @Override
   void adjustReading() {
     boolean read = !outbox.isStalled() || outbox.bytes() <= MOST_UNSENT_BYTES;
     if (read != channel.config().isAutoRead()) {
@@ -119,6 +146,7 @@ final class Http2Server extends Http2Endpoint implements Connection.Inbound {
       sendReset(id, Http2Error.REFUSED_STREAM);
       return null;
     }
+    budget.requestBegun();
     FrameStream stream = add(id);
     acceptor.accept(stream);
     return stream;

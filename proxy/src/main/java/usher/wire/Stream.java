@@ -237,6 +237,11 @@ public abstract class Stream {
     return !closed && unreleased >= window;
   }
 
+  /** Whether what arrives now goes to a listener. */
+  final boolean takesInput() {
+    return listener != null && !inputEnded;
+  }
+
   final boolean isClosed() {
     return closed;
   }

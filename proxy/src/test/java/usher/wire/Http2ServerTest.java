@@ -30,6 +30,7 @@ import io.netty.handler.codec.http2.Http2Flags;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -42,6 +43,9 @@ class Http2ServerTest {
   private static final int END_STREAM = 1;
   private static final int END_HEADERS = 4;
   private static final int PADDED = 8;
+
+  /** More than the frames that may come unearned, even if a new period begins among them. */
+  private static final int FLOOD = 25_000;
 
   private record Frame(int type, int flags, int id, ByteBuf payload) {}
 
@@ -323,6 +327,122 @@ class Http2ServerTest {
     assertWentAway(Http2Error.ENHANCE_YOUR_CALM);
   }
 
+  /** Stream 1 is open, 3 is malformed, 5 is answered, and usher has reset 7. */
+  @ParameterizedTest(name = "{0}")
+  @CsvSource({
+    "empty DATA, 0, 0, 1, ''",
+    "DATA of only padding, 0, 8, 1, 020000",
+    "DATA of a malformed request, 0, 0, 3, 00",
+    "DATA of an answered request, 0, 0, 5, 00",
+    "DATA of a closed stream, 0, 0, 7, 00",
+    "the end of a closed stream, 0, 1, 7, ''",
+    "HEADERS of a closed stream, 1, 5, 7, 838784",
+    "trailers that do not end, 1, 4, 3, ''",
+    "PRIORITY, 2, 0, 1, 0000000000",
+    "PRIORITY of an idle stream, 2, 0, 99, 0000000000",
+    "faulty PRIORITY, 2, 0, 7, 00",
+    "SETTINGS acks, 4, 1, 0, ''",
+    "PING, 6, 0, 0, 0000000000000000",
+    "PING acks, 6, 1, 0, 0000000000000000",
+    "GOAWAY, 7, 0, 0, 0000000000000000",
+    "WINDOW_UPDATE of the connection, 8, 0, 0, 00000001",
+    "WINDOW_UPDATE of a stream, 8, 0, 1, 00000001",
+    "WINDOW_UPDATE of a closed stream, 8, 0, 7, 00000001",
+    "faulty WINDOW_UPDATE, 8, 0, 7, 00000000",
+    "an unknown type, 99, 0, 0, ''"
+  })
+  void endlessFramesThatAskForNothingEndTheConnection(
+      String name, int type, int flags, int id, String payload) throws Exception {
+    headers(1, post(), 0);
+    headers(3, post().add("content-length", "x"), 0);
+    headers(5, post(), 0);
+    headers(7, post(), 0);
+    channel.freezeTime();
+    streams.get(2).writeHeaders(new DefaultHttp2Headers().status("200"), true);
+    streams.get(3).reset();
+    received();
+
+    byte[] bytes = ByteBufUtil.decodeHexDump(payload);
+    flood(i -> frame(type, flags, id, Unpooled.wrappedBuffer(bytes)));
+
+    assertWentAway(Http2Error.ENHANCE_YOUR_CALM);
+  }
+
+  @Test
+  void endlessRequestsAfterGoAwayEndTheConnection() throws Exception {
+    headers(1, post(), 0);
+    server.drain();
+    flood(i -> frame(HEADERS, END_HEADERS, 3 + 2 * i, indexedPost()));
+    assertWentAway(Http2Error.ENHANCE_YOUR_CALM);
+  }
+
+  /** Netty ends a head that has more than 16 of them. */
+  @Test
+  void emptyContinuationsCountAcrossHeads() {
+    for (int id = 1; id < 6000 && channel.isOpen(); id += 2) {
+      ByteBuf head = frame(HEADERS, END_STREAM, id, indexedPost());
+      for (int left = 14; left >= 0; left--) {
+        head.writeBytes(frame(CONTINUATION, left == 0 ? END_HEADERS : 0, id, zeros(0)));
+      }
+      channel.writeInbound(head);
+      answerLast();
+    }
+    assertWentAway(Http2Error.ENHANCE_YOUR_CALM);
+  }
+
+  @Test
+  void aBodyMayComeInAnyNumberOfFrames() throws Exception {
+    headers(1, post(), 0);
+    flood(i -> frame(DATA, 0, 1, zeros(1)));
+    assertThat(heard).filteredOn("data 1"::equals).hasSize(FLOOD);
+  }
+
+  @Test
+  void anUploadMayGoOnAfterItsAnswer() throws Exception {
+    headers(1, post(), 0);
+    channel.freezeTime();
+    answerLast();
+    flood(i -> frame(DATA, 0, 1, zeros(1024)));
+    assertThat(channel.isOpen()).isTrue();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"100, 1", "16384, 16"})
+  void aReaderMayGiveWindowBackAndPingAfterEachRead(int frameBytes, int reads) throws Exception {
+    headers(1, post(), END_STREAM);
+    for (int i = 0; i < FLOOD / reads / 2; i++) {
+      streams.get(0).writeData(zeros(frameBytes));
+      assertThat(dataBytes()).isEqualTo(frameBytes);
+      ByteBuf replies = Unpooled.buffer();
+      for (int read = 0; read < reads; read++) {
+        replies
+            .writeBytes(frame(WINDOW_UPDATE, 0, 0, Unpooled.copyInt(frameBytes / reads)))
+            .writeBytes(frame(WINDOW_UPDATE, 0, 1, Unpooled.copyInt(frameBytes / reads)))
+            .writeBytes(frame(PING, 0, 0, zeros(8)));
+      }
+      channel.writeInbound(replies);
+    }
+    assertThat(channel.isOpen()).isTrue();
+  }
+
+  @Test
+  void everyRequestMayBeCancelledWithAPing() {
+    EmbeddedChannel busy = new EmbeddedChannel();
+    Connections.serve(busy, "h2", new InboundLimits(1000, 100_000, 10, FLOOD), this::accept);
+    ByteBuf all = Unpooled.buffer().writeBytes(Http2CodecUtil.connectionPrefaceBuf());
+    all.writeBytes(frame(SETTINGS, 0, 0, zeros(0)));
+    for (int id = 1; id < FLOOD; id += 2) {
+      all.writeBytes(frame(HEADERS, END_HEADERS, id, indexedPost()))
+          .writeBytes(frame(WINDOW_UPDATE, 0, id, Unpooled.copyInt(1 << 20)))
+          .writeBytes(frame(DATA, END_STREAM, id, zeros(0)))
+          .writeBytes(frame(RST_STREAM, 0, id, Unpooled.copyInt(8)))
+          .writeBytes(frame(PING, 0, 0, zeros(8)));
+    }
+    busy.writeInbound(all);
+    assertThat(heard).filteredOn("closed RESET"::equals).hasSize(FLOOD / 2);
+    busy.finishAndReleaseAll();
+  }
+
   @Test
   void afterGoAwayNewStreamsAreIgnoredAndOpenOnesGoOn() throws Exception {
     headers(1, post(), 0);
@@ -414,8 +534,30 @@ class Http2ServerTest {
   }
 
   private void send(int type, int flags, int id, ByteBuf payload) {
+    channel.writeInbound(frame(type, flags, id, payload));
+  }
+
+  private void flood(IntFunction<ByteBuf> frames) {
+    ByteBuf all = Unpooled.buffer();
+    for (int i = 0; i < FLOOD; i++) {
+      all.writeBytes(frames.apply(i));
+    }
+    channel.writeInbound(all);
+  }
+
+  private void answerLast() {
+    streams.get(streams.size() - 1).writeHeaders(new DefaultHttp2Headers().status("200"), true);
+    channel.runPendingTasks();
+  }
+
+  private static ByteBuf frame(int type, int flags, int id, ByteBuf payload) {
     ByteBuf frame = Unpooled.buffer().writeMedium(payload.readableBytes());
-    channel.writeInbound(frame.writeByte(type).writeByte(flags).writeInt(id).writeBytes(payload));
+    return frame.writeByte(type).writeByte(flags).writeInt(id).writeBytes(payload);
+  }
+
+  /** From HPACK's static table, so that it can be sent any number of times. */
+  private static ByteBuf indexedPost() {
+    return Unpooled.wrappedBuffer(ByteBufUtil.decodeHexDump("838784"));
   }
 
   private static ByteBuf zeros(int count) {
