@@ -37,6 +37,7 @@ abstract class Http2Endpoint extends ChannelInboundHandlerAdapter implements Con
   /** Only clients begin streams. */
   int lastStreamId;
 
+  private int highestResetId;
   private int unrefilled;
   private boolean draining;
 
@@ -127,6 +128,8 @@ abstract class Http2Endpoint extends ChannelInboundHandlerAdapter implements Con
       throw Http2Exception.streamError(id, Http2Error.PROTOCOL_ERROR, "data before the head");
     } else if (stream != null) {
       stream.dataRead(data, padding, end);
+    } else if (server && wasEndedByPeer(id)) {
+      sendReset(id, Http2Error.STREAM_CLOSED);
     }
   }
 
@@ -189,7 +192,16 @@ abstract class Http2Endpoint extends ChannelInboundHandlerAdapter implements Con
     if (code != Http2Error.NO_ERROR) {
       spendAllowance();
     }
+    highestResetId = Math.max(highestResetId, id);
     frames.reset(id, code);
+  }
+
+  /**
+   * Whether the peer must know that a stream which is gone is over. One number stands in for a
+   * record of all resets, so any stream below a reset one gets the benefit of the doubt.
+   */
+  final boolean wasEndedByPeer(int id) {
+    return id > highestResetId && id <= lastStreamId;
   }
 
   /** Null if it has ended: frames that crossed a reset need no second one. */

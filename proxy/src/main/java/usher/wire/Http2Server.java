@@ -136,10 +136,14 @@ final class Http2Server extends Http2Endpoint implements Connection.Inbound {
     }
   }
 
-  /** Null for a stream that has ended, is refused, or comes after the GOAWAY. */
+  /** Null for a stream that may have been reset, is refused, or comes after the GOAWAY. */
   private @Nullable FrameStream findOrAccept(int id) throws Http2Exception {
     if (id <= lastStreamId || id % 2 == 0 || isDraining()) {
-      return begun(id);
+      FrameStream stream = begun(id);
+      if (stream == null && wasEndedByPeer(id)) {
+        throw Http2Exception.connectionError(Http2Error.PROTOCOL_ERROR, "a number that is used up");
+      }
+      return stream;
     }
     lastStreamId = id;
     if (streamCount() >= limits.streams()) {

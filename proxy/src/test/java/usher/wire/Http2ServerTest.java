@@ -166,13 +166,38 @@ class Http2ServerTest {
     assertThat(heard).containsExactly("headers", "closed RESET");
   }
 
-  @Test
-  void aStreamsNumberIsNotUsedTwice() throws Exception {
+  @ParameterizedTest
+  @ValueSource(ints = {1, 3})
+  void aStreamsNumberIsNotUsedTwiceOrOutOfOrder(int id) throws Exception {
     headers(3, post(), END_STREAM);
     send(RST_STREAM, 0, 3, Unpooled.buffer().writeInt(8));
-    headers(3, post(), END_STREAM);
-    headers(1, post(), END_STREAM);
+    headers(id, post(), END_STREAM);
     assertThat(streams).hasSize(1);
+    assertWentAway(Http2Error.PROTOCOL_ERROR);
+  }
+
+  @Test
+  void dataAfterTheClientsOwnResetGetsOneReset() throws Exception {
+    headers(1, post(), 0);
+    send(RST_STREAM, 0, 1, Unpooled.buffer().writeInt(8));
+    send(DATA, 0, 1, zeros(1));
+    send(DATA, 0, 1, zeros(1));
+    assertThat(received()).singleElement().matches(f -> isReset(f, 1, Http2Error.STREAM_CLOSED));
+  }
+
+  @Test
+  void framesThatCrossedAResetAreDropped() throws Exception {
+    headers(1, post(), 0);
+    headers(3, post(), 0);
+    streams.get(1).reset();
+    streams.get(0).reset();
+    received();
+    for (int id : new int[] {1, 3}) {
+      send(DATA, 0, id, zeros(1));
+      headers(id, new DefaultHttp2Headers().add("x", "y"), END_STREAM);
+    }
+    assertThat(received()).isEmpty();
+    assertThat(channel.isOpen()).isTrue();
   }
 
   @Test
