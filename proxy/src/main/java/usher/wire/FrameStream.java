@@ -42,6 +42,9 @@ final class FrameStream extends Stream {
   void headRead(Http2Headers headers, boolean end) throws Http2Exception {
     headRead = true;
     peerEnded = end;
+    if (endpoint.server && headers.scheme() == null) {
+      throw streamError(id, Http2Error.PROTOCOL_ERROR, "a request with no scheme");
+    }
     // These declare the length of a body that they do not have.
     boolean bodyless =
         !endpoint.server && (askedForHead || AsciiString.contentEquals("304", headers.status()));

@@ -109,6 +109,12 @@ class Http2ServerTest {
   }
 
   @Test
+  void aRequestMustHaveAScheme() throws Exception {
+    headers(1, new DefaultHttp2Headers().method("GET").path("/"), END_STREAM);
+    assertThat(heard).containsExactly("malformed 400");
+  }
+
+  @Test
   void trailersEndTheStreamAndHaveNoPseudoHeaders() throws Exception {
     headers(1, post(), 0);
     headers(1, new DefaultHttp2Headers().add("x", "y"), 0);
