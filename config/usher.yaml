@@ -9,7 +9,7 @@ listen:
   # The serving certificate. Default: one that usher makes once and keeps in stateDir.
   # tls: {cert: server.crt, key: server.key}
 
-  # Who may sign clients' certificates. Default: the cluster's own client CA, followed live.
+  # Who may sign clients' certificates. Default: the CAs that the server is known to accept.
   # clientCA: ca.crt
 
   # TCP balancers that pass on the client's address with the PROXY protocol. Default: none.
@@ -19,7 +19,7 @@ admin:
   # Health, metrics and the /v1/ routes.
   address: 127.0.0.1:8444
 
-  # Default: plain HTTP.
+  # Default: plain HTTP on loopback. Elsewhere the token needs HTTPS, with the serving certificate.
   # tls: {cert: admin.crt, key: admin.key}
 
   # The token for the /v1/ routes, which replicas can share. Default: admin-token in stateDir.
@@ -41,6 +41,10 @@ upstream:
 
   # Open watches differ by at most maxSkew between any two servers, or with "zone" any two zones.
   spread: {by: server, maxSkew: 10}
+
+tls:
+  # "boringssl" makes handshakes cheaper, but refuses Ed25519 and P-521 keys.
+  provider: jdk
 
 identity:
   # A client certificate that the API server accepts as a front proxy. Without one, usher passes on

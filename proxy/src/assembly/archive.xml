@@ -24,6 +24,7 @@
       <includes>
         <include>LICENSE</include>
         <include>README.md</include>
+        <include>CHANGELOG.md</include>
         <include>config/**</include>
         <include>docs/**</include>
         <include>grafana/**</include>

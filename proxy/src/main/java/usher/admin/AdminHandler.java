@@ -11,8 +11,10 @@ import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.timeout.IdleStateEvent;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,7 +42,8 @@ final class AdminHandler extends SimpleChannelInboundHandler<FullHttpRequest> {
                 request.method().name(),
                 request.uri(),
                 request.headers().get(HttpHeaderNames.AUTHORIZATION, ""),
-                request.content().toString(UTF_8));
+                request.content().toString(UTF_8),
+                isPrivate(context));
     context.writeAndFlush(response(answer));
   }
 
@@ -57,6 +60,12 @@ final class AdminHandler extends SimpleChannelInboundHandler<FullHttpRequest> {
       log.error("An admin request failed", failure);
     }
     context.close();
+  }
+
+  private static boolean isPrivate(ChannelHandlerContext context) {
+    return context.pipeline().get(SslHandler.class) != null
+        || (context.channel().remoteAddress() instanceof InetSocketAddress peer
+            && peer.getAddress().isLoopbackAddress());
   }
 
   private static FullHttpResponse response(Answer answer) {

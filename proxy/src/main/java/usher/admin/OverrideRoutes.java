@@ -6,6 +6,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import usher.config.OverrideDocuments;
 import usher.files.BadInputException;
 import usher.files.Documents;
@@ -30,14 +32,18 @@ public final class OverrideRoutes {
 
   private final Overrides overrides;
   private final Flows flows;
+  private final Supplier<List<String>> unmatchable;
 
-  private OverrideRoutes(Overrides overrides, Flows flows) {
+  private OverrideRoutes(Overrides overrides, Flows flows, Supplier<List<String>> unmatchable) {
+    this.unmatchable = unmatchable;
     this.flows = flows;
     this.overrides = overrides;
   }
 
-  public static void addTo(Routes routes, Overrides overrides, Flows flows) {
-    OverrideRoutes own = new OverrideRoutes(overrides, flows);
+  /** {@code unmatchable} says why some callers escape rules at the moment. */
+  public static void addTo(
+      Routes routes, Overrides overrides, Flows flows, Supplier<List<String>> unmatchable) {
+    OverrideRoutes own = new OverrideRoutes(overrides, flows, unmatchable);
     routes.add("GET", "/v1/overrides", call -> own.list());
     routes.add("GET", "/v1/overrides/", own::get);
     routes.add("PUT", "/v1/overrides/", own::put);
@@ -50,7 +56,7 @@ public final class OverrideRoutes {
             .sorted(Comparator.comparing(standing -> standing.rule().name()))
             .map(OverrideRoutes::json)
             .toList();
-    return Answer.json(200, Map.of("items", items));
+    return Answer.json(200, Map.of("items", items, "warnings", unmatchable.get()));
   }
 
   private Answer get(Call call) {
@@ -91,7 +97,8 @@ public final class OverrideRoutes {
     Overrides.Added added = overrides.add(call.name(), spec, options, dryRun);
     Map<String, Object> json = json(Standing.inForce(added.plan().added()));
     json.put("replaced", added.plan().replaced());
-    json.put("warnings", added.warnings());
+    json.put(
+        "warnings", Stream.concat(added.warnings().stream(), unmatchable.get().stream()).toList());
     if (dryRun) {
       json.put("flows", DryRun.hits(added.plan(), flows.samples()));
     }

@@ -6,6 +6,7 @@ import io.netty.handler.codec.http.QueryStringDecoder;
 import java.security.MessageDigest;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -17,6 +18,8 @@ import usher.watch.WatchKey;
 /** What the admin port answers, and to whom. */
 public final class Routes {
   private static final String BEARER = "Bearer ";
+
+  private static final Set<String> PUBLIC = Set.of("/healthz", "/readyz", "/metrics");
 
   record WatchCount(String apiGroup, String resource, String namespace, String name, int count) {}
 
@@ -50,7 +53,9 @@ public final class Routes {
     }
   }
 
-  Answer answer(String method, String target, String authorization, String body) {
+  /** {@code isPrivate} is whether nobody else can read the connection. */
+  Answer answer(
+      String method, String target, String authorization, String body, boolean isPrivate) {
     QueryStringDecoder parsed =
         QueryStringDecoder.builder().semicolonIsNormalChar(true).build(target);
     String path;
@@ -60,6 +65,11 @@ public final class Routes {
       query = parsed.parameters();
     } catch (IllegalArgumentException e) {
       return Answer.error(400, "the target has a bad % escape");
+    }
+    if (!isPrivate && !PUBLIC.contains(path)) {
+      return Answer.error(
+          403,
+          "from another machine, use https:// on this port; over plain HTTP anyone on the way could read the token");
     }
     if (path.startsWith("/v1/") && !isAdmin(authorization)) {
       return Answer.error(

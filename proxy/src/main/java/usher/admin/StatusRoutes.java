@@ -17,7 +17,10 @@ public final class StatusRoutes {
   private static final int MOST_WATCHED = 10;
 
   /** The API servers that usher fronts. */
-  public record Servers(BooleanSupplier available, Supplier<List<ServerStatus>> each) {}
+  public record Servers(
+      BooleanSupplier available,
+      Supplier<List<ServerStatus>> each,
+      Supplier<List<String>> warnings) {}
 
   private record Status(
       String upstream,
@@ -25,6 +28,7 @@ public final class StatusRoutes {
       List<ServerStatus> servers,
       String mode,
       boolean outsideLoad,
+      List<String> warnings,
       double uptimeSeconds,
       List<Level> levels,
       List<Lane> lanes,
@@ -54,6 +58,7 @@ public final class StatusRoutes {
         each,
         flowControl.isObserving() ? "observe" : "enforce",
         capacity.map(CapacityStatus::outsideLoad).orElse(false),
+        servers.warnings().get(),
         history.uptimeSeconds(),
         flowControl.levels().stream()
             .map(

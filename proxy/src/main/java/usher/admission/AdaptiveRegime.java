@@ -58,7 +58,11 @@ final class AdaptiveRegime implements Regime {
     LearnedPrices.Item item = item(arrival);
     var owner =
         new AdaptiveJob.Owner(
-            flow, arrival.credential(), item.fleet(), Fingerprint.ofResource(arrival.request()));
+            flow,
+            arrival.user().name(),
+            arrival.credential(),
+            item.fleet(),
+            Fingerprint.ofResource(arrival.request()));
     boolean isVital = vital.take(arrival, clock.nanos());
     return new AdaptiveClaim(
         arrival, item, scheduler.job(owner, isVital, () -> prices.price(item), applicant));

@@ -57,7 +57,10 @@ abstract sealed class Entrant implements Admitter.Ticket, Permit permits Passage
 
   /** Returns whether another rule applies now, in which it has no share yet. */
   final boolean findRuleAgain() {
-    ActiveRule present = around.ruleFor(arrival);
+    ActiveRule present =
+        settled
+            ? around.rules.matchAsSent(arrival.request(), arrival.user(), arrival.userAgent())
+            : around.ruleFor(arrival);
     if (present == null ? rule == null : present.equals(rule)) {
       return false;
     }
@@ -96,7 +99,9 @@ abstract sealed class Entrant implements Admitter.Ticket, Permit permits Passage
   /** A watch has sent its initial events, and so is no longer in flight. */
   final void settle() {
     settled = true;
-    if (share != null) {
+    if (arrival.request().isStreamingList() && findRuleAgain()) {
+      submitToRule();
+    } else if (share != null) {
       share.settle();
     }
   }

@@ -142,6 +142,9 @@ final class Passage extends Entrant implements QueueTurn.Holder, InitialEvents.L
     meter.responded(accepted ? 200 : status, statusBody, now());
     if (accepted) {
       around.monitor.run(this::watchAccepted);
+    } else if (status == 101) {
+      // A tunnel to an aggregated API may stay open for hours, and is no work for the server.
+      around.monitor.run(() -> giveSeatsBack(meter.observe(now(), false, 0)));
     }
   }
 

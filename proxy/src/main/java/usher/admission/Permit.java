@@ -25,7 +25,7 @@ public interface Permit {
    */
   void responded(int status, boolean statusBody);
 
-  /** Response bytes came from the server, counted as they are on the wire. */
+  /** Response bytes came from the server, counted as on the wire, but a watch's inflated. */
   void received(int bytes);
 
   /** A watch passed the bookmark that ends its initial events. */

@@ -1,5 +1,6 @@
 package usher.check;
 
+import java.security.Principal;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
@@ -7,14 +8,13 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import usher.cluster.ClusterTrust;
+import usher.cluster.FrontProxyProof;
 import usher.cluster.ServingNames;
+import usher.cluster.TrustEvidence;
 import usher.credentials.Certificates;
 import usher.credentials.CertifiedKey;
 import usher.credentials.ClusterAccess;
-import usher.identity.CertificateChains;
-import usher.identity.CertificateSubject;
 import usher.identity.ClusterAuthentication;
-import usher.request.User;
 
 /** Whether usher's certificates are valid, and ones that the cluster will accept. */
 final class CertificateChecks {
@@ -95,38 +95,29 @@ final class CertificateChecks {
         "For production, set identity.frontProxy.");
   }
 
-  /** The cluster is null if it could not be asked. */
-  void checkFrontProxy(CertifiedKey key, @Nullable ClusterAuthentication cluster) {
+  /** The proof is null if no server gave a verdict. */
+  void checkFrontProxy(CertifiedKey key, @Nullable FrontProxyProof proof) {
     if (!checkDates(FRONT_PROXY, key.leaf())) {
       return;
     }
-    User subject = CertificateSubject.read(key.leaf());
-    String name = subject == null ? "a certificate with no name" : subject.name();
-    if (cluster == null) {
+    if (proof == null) {
       findings.warning(FRONT_PROXY, "cannot tell whether the cluster trusts the certificate", "");
-    } else if (cluster.frontProxyAuthorities().isEmpty()) {
-      findings.mistake(
-          FRONT_PROXY,
-          "the cluster trusts no front proxy",
-          "Start the API server with the --requestheader-* flags, or leave this setting out.");
-    } else if (CertificateChains.verify(key.chain(), cluster.frontProxyAuthorities(), now)
-        .isEmpty()) {
-      findings.mistake(
-          FRONT_PROXY,
-          "the cluster will not trust the certificate as a front proxy",
-          "Issue a client certificate from the CA in its --requestheader-client-ca-file ("
-              + cluster.frontProxyAuthorities().get(0).getSubjectX500Principal()
-              + ").");
-    } else if (!cluster.frontProxyNames().isEmpty() && !cluster.frontProxyNames().contains(name)) {
-      findings.mistake(
-          FRONT_PROXY,
-          "the cluster allows only the front proxies "
-              + cluster.frontProxyNames()
-              + ", not "
-              + name,
-          "Add the name to its --requestheader-allowed-names, or issue a certificate with one of them.");
+    } else if (proof.headers() == null) {
+      findings.mistake(FRONT_PROXY, proof.problem(), "");
     } else {
-      findings.ok(FRONT_PROXY, "the cluster trusts " + name);
+      findings.ok(FRONT_PROXY, "the cluster trusts " + key.leaf().getSubjectX500Principal());
+    }
+  }
+
+  void checkDiscoveredCa(TrustEvidence evidence, ClusterAuthentication published) {
+    List<X509Certificate> accepted = evidence.authorities(published);
+    accepted.forEach(
+        ca -> findings.ok("client CA", "the server accepts " + ca.getSubjectX500Principal()));
+    List<Principal> unproven = evidence.unproven(published, accepted);
+    unproven.forEach(
+        name -> findings.warning("client CA", ClusterTrust.describeUnproven(name), ""));
+    if (accepted.isEmpty() && unproven.isEmpty()) {
+      findings.warning("client CA", ClusterTrust.NO_AUTHORITY, "");
     }
   }
 

@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import usher.cluster.FrontProxyProof;
 import usher.cluster.ServingNames;
+import usher.cluster.TrustEvidence;
 import usher.config.AdminToken;
 import usher.config.OverrideDocuments;
 import usher.config.OverrideStore;
@@ -80,13 +82,18 @@ public final class Checkup {
                     kubeconfig, settings.upstream().context(), InstantSource.system()));
 
     ClusterAuthentication trust = null;
+    FrontProxyProof proof = null;
     if (access != null) {
-      try (ServerChecks server =
-          new ServerChecks(access, settings.upstream().servers(), findings)) {
+      try (ServerChecks server = new ServerChecks(access, settings, frontProxy, findings)) {
         List<String> addresses = List.of();
         if (server.checkConnections()) {
           server.checkPermissions(Permission.neededFor(settings));
           trust = server.readTrust();
+          TrustEvidence evidence = server.askAboutTrust(trust);
+          proof = evidence.frontProxy();
+          if (caFile == null && trust != null) {
+            certificates.checkDiscoveredCa(evidence, trust);
+          }
           policy = policyFiles.isEmpty() ? server.readPolicy() : policy;
           addresses = server.serviceAddresses(environment);
         }
@@ -102,7 +109,7 @@ public final class Checkup {
     if (settings.frontProxy() == null) {
       certificates.warnOfImpersonation();
     } else if (frontProxy != null) {
-      certificates.checkFrontProxy(frontProxy, trust);
+      certificates.checkFrontProxy(frontProxy, proof);
     }
     if (clientCa != null && trust != null) {
       certificates.checkClientCa(clientCa, trust);

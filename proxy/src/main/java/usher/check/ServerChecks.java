@@ -1,11 +1,13 @@
 package usher.check;
 
+import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -13,15 +15,21 @@ import tools.jackson.databind.json.JsonMapper;
 import usher.cluster.Calls;
 import usher.cluster.ClusterPolicy;
 import usher.cluster.ClusterTrust;
+import usher.cluster.ServerVersion;
 import usher.cluster.ServingNames;
+import usher.cluster.TrustEvidence;
 import usher.config.PolicyObjects;
+import usher.config.Settings;
+import usher.credentials.CertifiedKey;
 import usher.credentials.KubeconfigAccess;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.identity.ClusterAuthentication;
+import usher.identity.Presentation;
+import usher.identity.ReviewTrouble;
+import usher.identity.Reviews;
 import usher.upstream.ApiClient;
 import usher.upstream.EventLoops;
-import usher.upstream.ServerList;
 import usher.upstream.ServerStatus;
 import usher.upstream.Upstream;
 
@@ -38,17 +46,29 @@ final class ServerChecks implements AutoCloseable {
   private static final class Refused extends IOException {
     private static final long serialVersionUID = 1;
     final int status;
+    final boolean isStatus;
 
-    Refused(int status) {
-      super("the server answered " + status);
-      this.status = status;
+    Refused(ApiClient.Response answer) {
+      super("the server answered " + answer.status());
+      this.status = answer.status();
+      this.isStatus = Reviews.isStatus(answer.body());
     }
   }
 
-  ServerChecks(KubeconfigAccess access, ServerList servers, Findings findings) {
+  ServerChecks(
+      KubeconfigAccess access,
+      Settings settings,
+      @Nullable CertifiedKey frontProxy,
+      Findings findings) {
     this.access = access;
     this.findings = findings;
-    this.upstream = new Upstream(loops, access, servers, null);
+    this.upstream =
+        new Upstream(
+            loops,
+            access,
+            settings.upstream().servers(),
+            frontProxy == null ? null : () -> frontProxy,
+            settings.tls());
   }
 
   /** Returns whether any server answers, and knows usher's credentials. */
@@ -63,19 +83,39 @@ final class ServerChecks implements AutoCloseable {
   private boolean checkConnection(String url) {
     String server = url + " (" + access.origin() + ")";
     ApiClient api = Objects.requireNonNull(upstream.balancer().clientOf(url));
+    Optional<String> tooOld =
+        ServerVersion.problem(api, url).exceptionally(unanswered -> Optional.empty()).join();
+    if (tooOld.isPresent()) {
+      findings.failure("server", tooOld.get(), "Upgrade the cluster.");
+      return false;
+    }
     try {
       Node review = review(api, "authentication.k8s.io/v1", "SelfSubjectReview", Map.of());
       String user = review.get("userInfo").get("username").text();
       findings.ok("server", server + " knows usher as " + user);
+      if (refusesOtherTokens()) {
+        findings.warning(
+            "server",
+            server
+                + " is an authenticating proxy, which may answer the reviews of callers' tokens with 401",
+            ReviewTrouble.PROXY_ADVICE);
+      }
       return true;
     } catch (Refused e) {
+      if (e.status == 401 && (!e.isStatus || answers(api, "/api"))) {
+        findings.failure(
+            "server",
+            server + " seems to be an authenticating proxy: it answers usher's review with 401",
+            ReviewTrouble.PROXY_ADVICE);
+        return false;
+      }
       boolean unknown = e.status == 401 || e.status == 403;
       findings.failure(
           "server",
           server + (unknown ? " does not accept usher's credentials: " : ": ") + e.getMessage(),
           unknown
               ? "Give the kubeconfig's user a valid token or certificate."
-              : "Make sure that this is a healthy API server, of Kubernetes 1.28 or later.");
+              : "Make sure that this is a healthy API server, of Kubernetes 1.29 or later.");
     } catch (IOException e) {
       findings.failure(
           "server",
@@ -85,6 +125,33 @@ final class ServerChecks implements AutoCloseable {
               + ".");
     }
     return false;
+  }
+
+  /** Whether a 401 comes from something other than an API server. */
+  private boolean refusesOtherTokens() {
+    return upstream
+        .reviewer()
+        .postAsCaller(
+            Presentation.CALLER,
+            new DefaultHttp2Headers().add("authorization", "Bearer usher-check"),
+            Reviews.SELF,
+            Reviews.SELF_BODY)
+        .handle(
+            (answer, failure) ->
+                answer != null && answer.status() == 401 && !Reviews.isStatus(answer.body()))
+        .join();
+  }
+
+  private static boolean answers(ApiClient api, String target) {
+    return api.call("GET", target, null, TIMEOUT)
+        .handle((answer, failure) -> answer != null && answer.status() == 200)
+        .join();
+  }
+
+  TrustEvidence askAboutTrust(@Nullable ClusterAuthentication published) {
+    TrustEvidence evidence = new TrustEvidence(upstream);
+    evidence.gather(published, true, 0, System.nanoTime(), TIMEOUT);
+    return evidence;
   }
 
   void checkPermissions(List<Permission> needed) {
@@ -197,7 +264,7 @@ final class ServerChecks implements AutoCloseable {
       throw new IOException(e.getCause() == null ? e.getMessage() : e.getCause().getMessage(), e);
     }
     if (response.status() / 100 != 2) {
-      throw new Refused(response.status());
+      throw new Refused(response);
     }
     return Documents.parseJson("the server's answer", response.body());
   }

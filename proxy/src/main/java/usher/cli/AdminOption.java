@@ -2,8 +2,10 @@ package usher.cli;
 
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,6 +16,7 @@ import usher.admin.AdminClient;
 import usher.admin.AdminTrust;
 import usher.config.Address;
 import usher.config.AdminToken;
+import usher.config.OwnCertificate;
 import usher.config.RunningUsher;
 import usher.config.Settings;
 import usher.config.StateDir;
@@ -46,42 +49,65 @@ final class AdminOption {
 
   AdminPorts ports(Map<String, String> environment) throws IOException {
     Settings settings = config.read(Settings.Flags.NONE, environment);
-    PemFiles tls = settings.admin().tls();
-    String scheme = tls == null && authorities == null ? "http" : "https";
-    List<URI> urls = new ArrayList<>();
-    for (String address : addresses) {
-      urls.add(url(address.strip(), scheme));
+    List<String> targets =
+        addresses.isEmpty() ? List.of(ownAddress(settings).toString()) : addresses;
+    Map<URI, AdminTrust> ports = new LinkedHashMap<>();
+    for (String target : targets) {
+      URI url = url(target.strip(), settings);
+      ports.put(
+          url,
+          url.getScheme().equals("http")
+              ? AdminTrust.SYSTEM
+              : trust(settings, target.strip().startsWith("https:")));
     }
-    if (urls.isEmpty()) {
-      urls.add(ownAddress(settings).url(scheme));
-    }
-    AdminTrust trust = trust(tls);
     Path file = tokenFile == null ? settings.admin().tokenFile() : tokenFile;
     String token =
         file == null
             ? StateDir.readAdminToken(settings.stateDir())
             : AdminToken.read(file, new Snapshot());
     return new AdminPorts(
-        urls.stream().distinct().map(url -> new AdminClient(url, token, trust)).toList());
+        ports.entrySet().stream()
+            .map(port -> new AdminClient(port.getKey(), token, port.getValue()))
+            .toList());
   }
 
-  private AdminTrust trust(@Nullable PemFiles tls) throws IOException {
-    if (authorities != null) {
-      return new AdminTrust(PemFiles.loadCertificates(authorities, new Snapshot()));
-    } else if (tls == null) {
-      return AdminTrust.SYSTEM;
+  /** Without {@code admin.tls}, the port shows the serving certificate. */
+  private AdminTrust trust(Settings settings, boolean systemWanted) throws IOException {
+    PemFiles admin = settings.admin().tls();
+    Path file = authorities != null ? authorities : admin != null ? admin.certificate() : null;
+    if (file == null && !systemWanted) {
+      PemFiles serving = settings.listen().tls();
+      Path shown =
+          serving == null ? OwnCertificate.file(settings.stateDir()) : serving.certificate();
+      file = Files.isReadable(shown) ? shown : null;
     }
-    return new AdminTrust(PemFiles.loadCertificates(tls.certificate(), new Snapshot()));
+    return file == null
+        ? AdminTrust.SYSTEM
+        : new AdminTrust(PemFiles.loadCertificates(file, new Snapshot()));
   }
 
-  private static URI url(String text, String usualScheme) throws BadInputException {
-    String scheme =
-        text.matches("https?://.*") ? text.substring(0, text.indexOf(':')) : usualScheme;
+  /** The token never leaves this machine in plain HTTP. */
+  private URI url(String text, Settings settings) throws BadInputException {
+    Address address;
     try {
-      return Address.parse(text.replaceAll("^https?://|/$", "")).url(scheme);
+      address = Address.parse(text.replaceAll("^https?://|/$", ""));
     } catch (IllegalArgumentException e) {
       throw new BadInputException("--admin: " + e.getMessage());
     }
+    boolean local = address.isLoopback() || address.isEveryInterface();
+    if (text.startsWith("http:") && !local) {
+      throw new BadInputException(
+          "--admin: plain HTTP would show the token to anyone on the way to "
+              + address
+              + "; leave out http://");
+    }
+    boolean plain =
+        text.startsWith("http:")
+            || (local
+                && !text.startsWith("https:")
+                && settings.admin().tls() == null
+                && authorities == null);
+    return address.url(plain ? "http" : "https");
   }
 
   private static Address ownAddress(Settings settings) throws IOException {

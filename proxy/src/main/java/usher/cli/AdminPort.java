@@ -32,7 +32,11 @@ final class AdminPort implements AutoCloseable {
     this.settings = settings;
     this.address = settings.admin().address();
     Supplier<CertifiedKey> certificate = inputs.adminCertificate();
-    this.tls = certificate == null ? null : new AdminTls(certificate);
+    if (certificate != null) {
+      this.tls = new AdminTls(certificate, true);
+    } else {
+      this.tls = address.isLoopback() ? null : new AdminTls(inputs.certificate(), false);
+    }
     this.routes = new Routes(inputs.adminToken(), ready, metrics, flowControl);
   }
 
@@ -47,7 +51,8 @@ final class AdminPort implements AutoCloseable {
   }
 
   String url() {
-    return (tls == null ? "http://" : "https://") + address;
+    return (settings.admin().tls() == null && address.isLoopback() ? "http://" : "https://")
+        + address;
   }
 
   /** What commands need to find this usher. */

@@ -33,6 +33,7 @@ import usher.request.DnsNames;
 import usher.upstream.EventLoops;
 import usher.upstream.ServerList;
 import usher.upstream.Upstream;
+import usher.wire.TlsProvider;
 
 @Command(
     name = "certificate",
@@ -236,7 +237,8 @@ final class CertificateCommand extends Subcommand {
         new KubeconfigAccess(
             new Kubeconfig(kubeconfig, environment()), context, InstantSource.system());
     try (EventLoops loops = new EventLoops(1);
-        Upstream upstream = new Upstream(loops, access, ServerList.FROM_KUBECONFIG, null)) {
+        Upstream upstream =
+            new Upstream(loops, access, ServerList.FROM_KUBECONFIG, null, TlsProvider.JDK)) {
       return errand.run(access, new Calls(upstream.apiClient(), CALL_TIMEOUT));
     }
   }

@@ -65,6 +65,7 @@ final class OverrideCommand {
     void run() throws IOException, InterruptedException {
       AdminPorts.Answers<String> answers =
           admin.ports(environment()).ask(port -> port.get("/v1/overrides"));
+      warningsIn(answers).forEach(this::warn);
       print(
           output.isJson()
               ? AdminPorts.json(answers)

@@ -7,8 +7,10 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
@@ -24,12 +26,14 @@ import usher.cluster.ClusterPolicy;
 import usher.cluster.ClusterTrust;
 import usher.cluster.Fact;
 import usher.cluster.FactCache;
+import usher.cluster.ServerVersion;
 import usher.config.RunningUsher;
 import usher.config.Settings;
 import usher.config.StateDir;
 import usher.files.BadInputException;
 import usher.files.Poller;
 import usher.flows.Flows;
+import usher.identity.ReviewTrouble;
 import usher.metrics.Metrics;
 import usher.policy.Policy;
 import usher.relay.Limits;
@@ -90,7 +94,13 @@ final class Server implements AutoCloseable {
     SystemClock clock = own(new SystemClock());
     EventLoops loops = own(new EventLoops(Runtime.getRuntime().availableProcessors()));
     upstream =
-        own(new Upstream(loops, inputs.access(), inputs.servers().get(), inputs.frontProxy()));
+        own(
+            new Upstream(
+                loops,
+                inputs.access(),
+                inputs.servers().get(),
+                inputs.frontProxy(),
+                settings.tls()));
     inputs.servers().onChange(upstream.balancer()::configure);
     Balancing balancing = own(new Balancing(upstream.balancer(), listening));
     Metrics metrics = new Metrics();
@@ -104,9 +114,14 @@ final class Server implements AutoCloseable {
         "Lines that the access log had no room for, or could not write.",
         () -> accessLog == null ? 0 : accessLog.dropped());
 
+    ReviewTrouble reviews = new ReviewTrouble(clock);
+    metrics.counter(
+        "usher_unreviewed_requests_total",
+        "Requests that went on unverified, since their token's review had no answer in time.",
+        reviews::unreviewedRequests);
+
     FactCache cache = new FactCache(state, inputs.access());
-    ClusterTrust trust =
-        own(new ClusterTrust(upstream.apiClient(), cache, inputs.clientCa().get()));
+    ClusterTrust trust = own(new ClusterTrust(upstream, cache, inputs.clientCa().get(), clock));
     inputs.clientCa().onChange(trust::configure);
     facts.add(trust);
     if (settings.flowControl().policy().isEmpty()) {
@@ -125,13 +140,14 @@ final class Server implements AutoCloseable {
         clock,
         flowControl,
         flows,
-        new StatusRoutes.Servers(upstream::available, upstream.balancer()::status));
+        new StatusRoutes.Servers(
+            upstream::available, upstream.balancer()::status, reviews::warnings));
     ApiClient api = upstream.apiClient();
     String host = environment.getOrDefault("HOSTNAME", "replica");
     replication = own(new Replication(settings.replicas(), host, flowControl, api));
     replication.addTo(metrics);
     steering = own(new Steering(settings, inputs, flowControl, clock, api, replication::isLeader));
-    steering.addTo(routes, metrics, flows);
+    steering.addTo(routes, metrics, flows, reviews);
     OverrideSync sync = steering.sync();
     if (sync != null) {
       facts.add(own(new ClusterOverrides(api, sync::take)));
@@ -147,7 +163,8 @@ final class Server implements AutoCloseable {
                     trust,
                     listen.proxyProtocolFrom(),
                     Limits.DEFAULT,
-                    observers),
+                    observers,
+                    reviews),
                 upstream,
                 flows,
                 clock);
@@ -158,11 +175,14 @@ final class Server implements AutoCloseable {
     own(new Poller("usher-capacity")).repeat(new OutsideLoadNotice(flowControl));
     running = admin.describe(listen.address().withPort(relay.address().getPort()), endpoint);
 
+    CompletableFuture<Optional<String>> tooOld = ServerVersion.problem(api, endpoint);
     Fact.readOnce(facts);
     if (upstream.selfLoop().isDone()) {
       throw selfLoop();
     }
+    requireVersion(tooOld);
     trust.checkConfigured();
+    trust.askServers();
     own(running.announce(state));
   }
 
@@ -216,6 +236,27 @@ final class Server implements AutoCloseable {
             : FlowControl.adaptive(setup, servers, new SplittableRandom());
     metrics.follow(flowControl);
     return flowControl;
+  }
+
+  /** A server that is down now is asked until it answers, and can then only be reported. */
+  private void requireVersion(CompletableFuture<Optional<String>> tooOld) throws BadInputException {
+    Optional<String> problem = tooOld.exceptionally(unanswered -> Optional.empty()).join();
+    if (problem.isPresent()) {
+      throw new BadInputException(problem.get());
+    } else if (tooOld.isCompletedExceptionally()) {
+      Poller retries = own(new Poller("usher-version"));
+      retries.repeat(
+          () -> {
+            try {
+              ServerVersion.problem(upstream.apiClient(), running.upstream())
+                  .join()
+                  .ifPresent(late -> log.error("{}", late));
+              retries.close();
+            } catch (CompletionException unanswered) {
+              log.debug("The server's version is not known yet");
+            }
+          });
+    }
   }
 
   private BadInputException selfLoop() {

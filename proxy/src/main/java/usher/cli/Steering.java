@@ -20,6 +20,7 @@ import usher.config.Settings;
 import usher.files.Poller;
 import usher.files.Reloading;
 import usher.flows.Flows;
+import usher.identity.ReviewTrouble;
 import usher.metrics.Metrics;
 import usher.override.FileRule;
 import usher.override.Standing;
@@ -74,8 +75,8 @@ final class Steering implements AutoCloseable {
     return sync;
   }
 
-  void addTo(Routes routes, Metrics metrics, Flows flows) {
-    OverrideRoutes.addTo(routes, overrides, flows);
+  void addTo(Routes routes, Metrics metrics, Flows flows, ReviewTrouble reviews) {
+    OverrideRoutes.addTo(routes, overrides, flows, reviews::warnings);
     ModeRoutes.addTo(routes, flowControl);
     metrics.gauge(
         "usher_observing", "1 in observe mode, else 0.", () -> flowControl.isObserving() ? 1 : 0);

@@ -68,7 +68,13 @@ final class TopTable {
             now.path("limitSeats").asInt(0),
             now.path("queued").asInt(0),
             delay.isNumber() ? ", server delay " + duration(delay.asDouble()) : "");
-    return List.of(Logging.printable(state), load, "");
+    List<String> lines = new ArrayList<>(List.of(state, load));
+    // By sentence, so that a narrow terminal cuts little.
+    status
+        .path("warnings")
+        .forEach(warning -> lines.addAll(List.of(warning.asString("").split("(?<=\\.) "))));
+    lines.add("");
+    return lines.stream().map(Logging::printable).toList();
   }
 
   private List<Column> columns() {

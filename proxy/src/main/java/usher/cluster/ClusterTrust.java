@@ -1,7 +1,10 @@
 package usher.cluster;
 
 import java.io.IOException;
+import java.security.Principal;
 import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -12,44 +15,67 @@ import usher.credentials.Pem;
 import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
+import usher.files.Poller;
+import usher.identity.CallerTrust;
 import usher.identity.ClusterAuthentication;
-import usher.upstream.ApiClient;
+import usher.identity.UserHeaders;
+import usher.time.Clock;
+import usher.upstream.Upstream;
 
 /**
- * Whose certificates the cluster accepts, from {@code extension-apiserver-authentication}.
+ * Whose certificates the cluster accepts, from what it publishes and what its servers show.
  *
- * <p>Invariant: no configured client CA that the cluster is known not to trust is ever handed out,
- * or usher would vouch for callers whom the server would turn away. {@link #get} never blocks.
+ * <p>Invariant: a client CA is handed out only if the operator named it or a server has shown that
+ * it accepts it, or usher would vouch for callers whom the server would turn away. {@link #get}
+ * never blocks.
  */
-public final class ClusterTrust extends Fact implements Supplier<ClusterAuthentication> {
+public final class ClusterTrust extends Fact implements Supplier<CallerTrust> {
   private static final Logger log = LoggerFactory.getLogger(ClusterTrust.class);
   public static final String TARGET =
       "/api/v1/namespaces/kube-system/configmaps"
           + "?fieldSelector=metadata.name%3Dextension-apiserver-authentication";
+  public static final String NO_AUTHORITY =
+      "the server is not known to accept any published client CA; set listen.clientCA to the file in its --client-ca-file";
   private static final String CACHED_AS = "authentication";
+  private static final String PROOF_CACHED_AS = "front-proxy";
+  private static final Duration FIRST_PATIENCE = Duration.ofSeconds(3);
 
   private final FactCache cache;
+  private final TrustEvidence evidence;
+  private final Clock clock;
+  private final Poller poller = new Poller("usher-trust", Duration.ofMillis(100));
+
+  /** From the last run. It serves while reviews fail, as they do behind a broken webhook. */
+  private final @Nullable FrontProxyProof earlierProof;
+
   private @Nullable ClusterAuthentication ofCluster;
-  private boolean heardFromCluster;
+
+  /** How often the ConfigMap has been read. A server's restart makes for one more time. */
+  private int reads;
+
   private boolean asked;
 
   /** Empty to take the cluster's. */
   private List<X509Certificate> configured;
 
-  private List<X509Certificate> reportedUntrusted = List.of();
-  private volatile ClusterAuthentication current = ClusterAuthentication.UNKNOWN;
+  private List<Object> judged = List.of();
+  private List<String> reported = List.of();
+  private volatile CallerTrust current = CallerTrust.UNKNOWN;
 
-  public ClusterTrust(ApiClient api, FactCache cache, List<X509Certificate> configured) {
+  public ClusterTrust(
+      Upstream upstream, FactCache cache, List<X509Certificate> configured, Clock clock) {
     super("client CA");
     this.cache = cache;
+    this.evidence = new TrustEvidence(upstream);
+    this.clock = clock;
     this.configured = configured;
     this.ofCluster = cache.load(CACHED_AS, ClusterTrust::parse).orElse(null);
-    update();
-    source(api, Follower.PAUSE, TARGET, this::take);
+    this.earlierProof = cache.load(PROOF_CACHED_AS, FrontProxyProof::read).orElse(null);
+    source(upstream.apiClient(), Follower.PAUSE, TARGET, this::take);
   }
 
   @Override
-  public ClusterAuthentication get() {
+  public CallerTrust get() {
     return current;
   }
 
@@ -59,9 +85,16 @@ public final class ClusterTrust extends Fact implements Supplier<ClusterAuthenti
     update();
   }
 
+  /** Asks the servers for the first time, once the ConfigMap has been tried. */
+  public synchronized void askServers() {
+    if (needsEvidence()) {
+      evidence.gather(ofCluster, configured.isEmpty(), reads, clock.nanos(), FIRST_PATIENCE);
+    }
+  }
+
   /** Refuses to go on if the cluster has just said that it does not trust a configured CA. */
   public synchronized void checkConfigured() throws BadInputException {
-    if (heardFromCluster && !untrusted().isEmpty()) {
+    if (reads > 0 && !untrusted().isEmpty()) {
       throw new BadInputException(
           describe(untrusted())
               + "; remove it, or leave listen.clientCA out to use the cluster's own");
@@ -73,6 +106,13 @@ public final class ClusterTrust extends Fact implements Supplier<ClusterAuthenti
     asked = true;
     update();
     super.follow();
+    poller.repeat(this::poll);
+  }
+
+  @Override
+  public void close() {
+    poller.close();
+    super.close();
   }
 
   @Override
@@ -92,41 +132,91 @@ public final class ClusterTrust extends Fact implements Supplier<ClusterAuthenti
     }
     Node data = objects.get(0).get("data");
     ofCluster = parse(data);
-    heardFromCluster = true;
+    reads++;
     update();
     cache.store(CACHED_AS, data.toMap());
   }
 
-  private void update() {
-    ClusterAuthentication cluster = ofCluster == null ? ClusterAuthentication.UNKNOWN : ofCluster;
-    List<X509Certificate> untrusted = untrusted();
-    List<X509Certificate> authorities;
-    if (configured.isEmpty()) {
-      authorities = cluster.clientAuthorities();
-    } else if (ofCluster == null && !asked) {
-      authorities = List.of();
-    } else {
-      authorities = configured.stream().filter(ca -> !untrusted.contains(ca)).toList();
-    }
-    if (asked && !untrusted.equals(reportedUntrusted)) {
-      reportedUntrusted = untrusted;
-      if (!untrusted.isEmpty()) {
-        log.error("{}; usher accepts none of its certificates", describe(untrusted));
+  private boolean needsEvidence() {
+    return evidence.isFrontProxy() || (configured.isEmpty() && ofCluster != null);
+  }
+
+  private synchronized void poll() {
+    if (needsEvidence()) {
+      evidence.poll(ofCluster, configured.isEmpty(), reads, clock.nanos());
+      if (!evidence.state().equals(judged)) {
+        update();
       }
     }
-    ClusterAuthentication fresh =
-        new ClusterAuthentication(
+  }
+
+  private void update() {
+    if (!asked) {
+      return;
+    }
+    judged = evidence.state();
+    List<X509Certificate> untrusted = untrusted();
+    List<X509Certificate> authorities =
+        configured.isEmpty() && ofCluster != null
+            ? evidence.authorities(ofCluster)
+            : configured.stream().filter(ca -> !untrusted.contains(ca)).toList();
+    FrontProxyProof proof = evidence.frontProxy();
+    if (proof != null) {
+      cache.store(PROOF_CACHED_AS, proof.write());
+    }
+    report(authorities, proof);
+
+    proof = proof == null ? earlierProof : proof;
+    UserHeaders headers = proof == null ? null : proof.headers();
+    CallerTrust fresh =
+        new CallerTrust(
             authorities,
-            cluster.frontProxyAuthorities(),
-            cluster.frontProxyNames(),
-            cluster.userHeaders(),
-            cluster.uidHeaders(),
-            cluster.groupHeaders(),
-            cluster.extraHeaderPrefixes());
+            ofCluster,
+            proof == null || headers == null
+                ? null
+                : new CallerTrust.FrontProxy(proof.certificate(), headers),
+            problem(authorities, proof));
     // A new instance makes every connection verify its certificate again.
     if (!fresh.equals(current)) {
       current = fresh;
     }
+  }
+
+  private String problem(List<X509Certificate> authorities, @Nullable FrontProxyProof proof) {
+    if (!authorities.isEmpty()) {
+      return proof == null
+          ? "the server has not said yet that it accepts the front-proxy certificate"
+          : proof.problem();
+    } else if (!configured.isEmpty()) {
+      return describe(configured);
+    } else if (ofCluster == null) {
+      return "the cluster's client CA cannot be read; let usher read it, or set listen.clientCA";
+    }
+    return evidence.named() == null ? CallerTrust.UNKNOWN.problem() : NO_AUTHORITY;
+  }
+
+  /** Logs each fault once, when it begins. */
+  private void report(List<X509Certificate> authorities, @Nullable FrontProxyProof proof) {
+    List<String> faults = new ArrayList<>();
+    if (!untrusted().isEmpty()) {
+      faults.add(describe(untrusted()) + "; usher accepts none of its certificates");
+    }
+    if (configured.isEmpty() && ofCluster != null) {
+      evidence.unproven(ofCluster, authorities).forEach(name -> faults.add(describeUnproven(name)));
+    }
+    if (proof != null && proof.headers() == null) {
+      faults.add("Callers with a certificate are refused: " + proof.problem());
+    }
+    faults.stream()
+        .filter(fault -> !reported.contains(fault))
+        .forEach(fault -> log.warn("{}", fault));
+    reported = faults;
+  }
+
+  public static String describeUnproven(Principal authority) {
+    return "usher cannot tell which key the server holds for the client CA "
+        + authority
+        + ", and refuses its certificates; set listen.clientCA to the file in the server's --client-ca-file";
   }
 
   private List<X509Certificate> untrusted() {

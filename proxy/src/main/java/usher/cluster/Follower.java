@@ -24,6 +24,8 @@ final class Follower implements AutoCloseable {
   private static final Duration FIRST_TIMEOUT = Duration.ofSeconds(10);
   private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
+  private static final int FIRST_TRIES = 5;
+
   /** Between two lists. */
   static final Duration PAUSE = Duration.ofMillis(500);
 
@@ -58,6 +60,7 @@ final class Follower implements AutoCloseable {
   private @Nullable CompletableFuture<ApiClient.Response> firstAnswer;
   private @Nullable String listedVersion;
   private int refusals;
+  private boolean throttled;
 
   /** A definition that is missing may be applied at any moment, and its objects with it. */
   private boolean undefined;
@@ -80,6 +83,11 @@ final class Follower implements AutoCloseable {
     if (firstAnswer != null) {
       take(firstAnswer);
       firstAnswer = null;
+      // The first list of a custom resource is refused while the server fills its cache.
+      for (int tries = 1; throttled && tries < FIRST_TRIES; tries++) {
+        Thread.sleep(pause.toMillis());
+        take(api.call("GET", target, null, FIRST_TIMEOUT));
+      }
     }
   }
 
@@ -123,6 +131,7 @@ final class Follower implements AutoCloseable {
       ApiClient.Response response = answer.get();
       int status = response.status();
       undefined = status == 404;
+      throttled = status == 429;
       refusals = status == 401 || status == 403 || status == 404 ? refusals + 1 : 0;
       if (status != 200) {
         throw new IOException(describe(response));
@@ -136,6 +145,7 @@ final class Follower implements AutoCloseable {
       publish();
     } catch (ExecutionException e) {
       refusals = 0;
+      throttled = false;
       Throwable cause = e.getCause() == null ? e : e.getCause();
       report(cause);
     } catch (IOException e) {

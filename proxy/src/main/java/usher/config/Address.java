@@ -56,6 +56,12 @@ public record Address(String host, int port) {
     return literal != null && literal.isAnyLocalAddress();
   }
 
+  /** Asks no DNS, so any name but localhost counts as being elsewhere. */
+  public boolean isLoopback() {
+    InetAddress literal = NetUtil.createInetAddressFromIpAddressString(host);
+    return literal == null ? host.equalsIgnoreCase("localhost") : literal.isLoopbackAddress();
+  }
+
   /** Where a client on this machine finds the listener. */
   public URI url(String scheme) {
     return URI.create(

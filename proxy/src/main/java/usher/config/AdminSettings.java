@@ -11,7 +11,7 @@ import usher.files.Node;
 /**
  * The admin port.
  *
- * @param tls null for plain HTTP
+ * @param tls null for plain HTTP on loopback, and the serving certificate elsewhere
  * @param tokenFile null for the one in stateDir
  */
 public record AdminSettings(Address address, @Nullable PemFiles tls, @Nullable Path tokenFile) {

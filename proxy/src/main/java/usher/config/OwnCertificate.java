@@ -28,7 +28,13 @@ import usher.files.TextFiles;
 public final class OwnCertificate {
   private static final Duration RENEW_BEFORE = Duration.ofDays(365);
 
+  private static final String FILE = "serving.pem";
+
   private OwnCertificate() {}
+
+  public static Path file(Path stateDir) {
+    return stateDir.resolve(FILE);
+  }
 
   /** The chain ends with the authority. */
   public static CertifiedKey obtain(StateDir state, Address listen) throws IOException {
@@ -36,7 +42,7 @@ public final class OwnCertificate {
     return state.exclusively(
         () -> {
           CertificateAuthority authority = authority(state);
-          Path file = state.resolve("serving.pem");
+          Path file = state.resolve(FILE);
           if (Files.exists(file)) {
             CertifiedKey kept = load(file);
             if (isFit(kept.leaf(), authority, hosts)) {

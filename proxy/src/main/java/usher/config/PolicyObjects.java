@@ -22,13 +22,13 @@ public record PolicyObjects(List<FlowSchema> schemas, List<PriorityLevel> levels
   public static PolicyObjects load(List<Path> paths, Snapshot files) throws BadInputException {
     Collector objects = new Collector();
     for (Path path : paths) {
-      List<Node> documents = Documents.parse(path, files.read(path));
-      // More likely a file that is being rewritten than a wish to have no policy.
-      if (documents.isEmpty()) {
-        throw new BadInputException(path + " holds no " + SCHEMA + " or " + LEVEL);
-      }
-      for (Node document : documents) {
+      int before = objects.locations.size();
+      for (Node document : Documents.parse(path, files.read(path))) {
         objects.add(document, "");
+      }
+      // More likely the wrong file, or one that is being rewritten, than a wish to have no policy.
+      if (objects.locations.size() == before) {
+        throw new BadInputException(path + " holds no " + SCHEMA + " or " + LEVEL);
       }
     }
     return new PolicyObjects(List.copyOf(objects.schemas), List.copyOf(objects.levels));
@@ -49,12 +49,27 @@ public record PolicyObjects(List<FlowSchema> schemas, List<PriorityLevel> levels
     final List<PriorityLevel> levels = new ArrayList<>();
     final Map<String, String> locations = new HashMap<>();
 
+    /**
+     * Whatever else a rendered manifest holds. A slip in only one of the two fields is an error.
+     */
+    private static boolean isOtherObject(Node object) throws BadInputException {
+      String kind = object.get("kind").text();
+      String version = object.get("apiVersion").text();
+      return !kind.isEmpty()
+          && !version.isEmpty()
+          && !version.startsWith("flowcontrol.")
+          && !kind.matches("(?i)(" + SCHEMA + "|" + LEVEL + ")?(List)?");
+    }
+
     /** The items of a typed list have their kind implied. */
     void add(Node object, String impliedKind) throws BadInputException {
       if (object.isList()) {
         for (Node item : object.items()) {
           add(item, impliedKind);
         }
+        return;
+      }
+      if (isOtherObject(object)) {
         return;
       }
       String kind =

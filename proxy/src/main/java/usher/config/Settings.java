@@ -11,6 +11,7 @@ import usher.credentials.PemFiles;
 import usher.override.Key;
 import usher.relay.IpNetwork;
 import usher.watch.WatchLimits;
+import usher.wire.TlsProvider;
 
 /**
  * The settings file with its defaults filled in. Paths are absolute.
@@ -22,6 +23,7 @@ public record Settings(
     AdminSettings admin,
     Path stateDir,
     UpstreamSettings upstream,
+    TlsProvider tls,
     @Nullable PemFiles frontProxy,
     FlowControl flowControl,
     @Nullable Path accessLog,

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -20,6 +21,7 @@ import usher.files.Snapshot;
 import usher.override.Key;
 import usher.relay.IpNetwork;
 import usher.watch.WatchLimits;
+import usher.wire.TlsProvider;
 
 /** Reads and checks the settings file. It opens none of the files that the settings name. */
 public final class SettingsReader {
@@ -63,6 +65,7 @@ public final class SettingsReader {
         "admin",
         "stateDir",
         "upstream",
+        "tls",
         "identity",
         "flowControl",
         "accessLog",
@@ -75,6 +78,7 @@ public final class SettingsReader {
         AdminSettings.read(root.get("admin"), flags, values),
         requireNonNullElse(values.path(root.get("stateDir")), defaultStateDir()),
         UpstreamSettings.read(root.get("upstream"), flags, values),
+        tlsProvider(root.get("tls").withKeys("provider").get("provider")),
         values.pemFiles(root.get("identity").withKeys("frontProxy").get("frontProxy")),
         flowControl(root.get("flowControl")),
         accessLog(root.get("accessLog")),
@@ -102,6 +106,17 @@ public final class SettingsReader {
         values.pemFiles(listen.get("tls")),
         values.path(listen.get("clientCA")),
         List.copyOf(networks));
+  }
+
+  private static TlsProvider tlsProvider(Node name) throws BadInputException {
+    TlsProvider provider =
+        name.isPresent()
+            ? TlsProvider.valueOf(name.oneOf("jdk", "boringssl").toUpperCase(Locale.ROOT))
+            : TlsProvider.JDK;
+    if (!provider.isAvailable()) {
+      throw name.problem("BoringSSL cannot be loaded on this machine; use jdk");
+    }
+    return provider;
   }
 
   private Settings.FlowControl flowControl(Node flowControl) throws BadInputException {

@@ -25,13 +25,18 @@ final class Shape {
     Query query = request.query();
     long shape =
         add(add(scope(request), request.name()), Math.min(PAGE_SIZES_APART, pageSize(request)));
-    return add(add(shape, query.get("labelSelector")), query.get("fieldSelector"));
+    return add(
+        add(add(shape, query.get("labelSelector")), query.get("fieldSelector")),
+        query.get("shardSelector"));
   }
 
   /** Queries that differ only in the values that they select, as the kubelets' do. */
   static long family(RequestInfo request) {
     Query query = request.query();
-    long shape = add(add(scope(request), "family"), Long.numberOfLeadingZeros(pageSize(request)));
+    long shape =
+        add(
+            add(scope(request), query.get("shardSelector").isEmpty() ? "family" : "shard"),
+            Long.numberOfLeadingZeros(pageSize(request)));
     return add(
         add(shape, firstKey(query.get("labelSelector"))), firstKey(query.get("fieldSelector")));
   }

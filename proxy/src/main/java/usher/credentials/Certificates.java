@@ -3,18 +3,19 @@ package usher.credentials;
 import io.netty.util.NetUtil;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
-import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import org.bouncycastle.asn1.ASN1OctetString;
+import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.GeneralName;
+import org.bouncycastle.asn1.x509.GeneralNames;
 
 /** Questions about certificates that need no connection. */
 public final class Certificates {
-  private static final int DNS_NAME = 2;
-  private static final int IP_ADDRESS = 7;
 
   private Certificates() {}
 
@@ -28,17 +29,26 @@ public final class Certificates {
 
   /** The DNS names and IP addresses that a server's certificate is for. */
   public static List<String> hosts(X509Certificate certificate) {
-    try {
-      Collection<List<?>> names = certificate.getSubjectAlternativeNames();
-      return names == null
-          ? List.of()
-          : names.stream()
-              .filter(name -> name.get(0).equals(DNS_NAME) || name.get(0).equals(IP_ADDRESS))
-              .map(name -> name.get(1).toString().toLowerCase(Locale.ROOT))
-              .toList();
-    } catch (CertificateParsingException e) {
-      return List.of();
+    List<String> hosts = new ArrayList<>();
+    for (GeneralName name : alternativeNames(certificate)) {
+      if (name.getTagNo() == GeneralName.dNSName) {
+        hosts.add(name.getName().toString().toLowerCase(Locale.ROOT));
+      } else if (name.getTagNo() == GeneralName.iPAddress) {
+        hosts.add(
+            NetUtil.bytesToIpAddress(ASN1OctetString.getInstance(name.getName()).getOctets()));
+      }
     }
+    return hosts;
+  }
+
+  /** The JDK would give none at all if it disliked one of them. */
+  static List<GeneralName> alternativeNames(X509Certificate certificate) {
+    byte[] extension = certificate.getExtensionValue(Extension.subjectAlternativeName.getId());
+    return extension == null
+        ? List.of()
+        : List.of(
+            GeneralNames.getInstance(ASN1OctetString.getInstance(extension).getOctets())
+                .getNames());
   }
 
   public static boolean covers(X509Certificate certificate, String host) {
@@ -48,7 +58,7 @@ public final class Certificates {
       return hosts.stream()
           .anyMatch(h -> Arrays.equals(address, NetUtil.createByteArrayFromIpAddressString(h)));
     }
-    String name = host.toLowerCase(Locale.ROOT);
+    String name = host.toLowerCase(Locale.ROOT).replaceFirst("\\.$", "");
     return hosts.contains(name) || hosts.contains(name.replaceFirst("^[^.]+\\.", "*."));
   }
 
@@ -61,12 +71,13 @@ public final class Certificates {
     }
   }
 
-  private static boolean isSame(X509Certificate a, X509Certificate b) {
+  /** The same name and key, as a renewal has. */
+  public static boolean isSame(X509Certificate a, X509Certificate b) {
     return a.getSubjectX500Principal().equals(b.getSubjectX500Principal())
         && a.getPublicKey().equals(b.getPublicKey());
   }
 
-  private static boolean isSignedBy(X509Certificate certificate, X509Certificate authority) {
+  public static boolean isSignedBy(X509Certificate certificate, X509Certificate authority) {
     try {
       certificate.verify(authority.getPublicKey());
       return certificate.getIssuerX500Principal().equals(authority.getSubjectX500Principal());

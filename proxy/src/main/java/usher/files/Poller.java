@@ -4,12 +4,11 @@ import java.time.Duration;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import usher.time.Guarded;
 
 /** A thread that keeps values current, so that no event loop has to touch a disk. */
 public final class Poller implements AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(Poller.class);
+
   private static final Duration USUAL_INTERVAL = Duration.ofMillis(500);
 
   private final Duration interval;
@@ -40,16 +39,11 @@ public final class Poller implements AutoCloseable {
   }
 
   private void repeat(Runnable task, Duration first) {
-    Runnable guarded =
-        () -> {
-          try {
-            task.run();
-          } catch (RuntimeException e) {
-            log.error("A reload failed", e);
-          }
-        };
     thread.scheduleWithFixedDelay(
-        guarded, first.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
+        Guarded.task("A periodic task", task),
+        first.toMillis(),
+        interval.toMillis(),
+        TimeUnit.MILLISECONDS);
   }
 
   @Override

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import usher.credentials.CertificateChains;
+import usher.credentials.CertificateChains.Usage;
 import usher.credentials.CertifiedKey;
 import usher.request.Reason;
 import usher.request.Refusal;
@@ -36,10 +38,7 @@ final class CertificateCallers {
 
   /** A verdict, with everything that it rests on. */
   record Finding(
-      Verdict verdict,
-      ClusterAuthentication cluster,
-      @Nullable CertifiedKey key,
-      long untilMillis) {
+      Verdict verdict, CallerTrust cluster, @Nullable CertifiedKey key, long untilMillis) {
     private int weight() {
       return 1024 + (verdict instanceof Verdict.Caller caller ? 256 * caller.headers().size() : 0);
     }
@@ -54,7 +53,7 @@ final class CertificateCallers {
     this.calendar = calendar;
   }
 
-  Verdict check(Session session, ClusterAuthentication cluster) {
+  Verdict check(Session session, CallerTrust cluster) {
     CertifiedKey key = frontProxy == null ? own.get() : frontProxy.get();
     Finding finding = session.finding;
     if (finding == null || !holds(finding, cluster, key)) {
@@ -69,34 +68,37 @@ final class CertificateCallers {
   }
 
   @SuppressWarnings("ReferenceEquality") // Each is the same instance until it changes.
-  private boolean holds(
-      Finding finding, ClusterAuthentication cluster, @Nullable CertifiedKey key) {
+  private boolean holds(Finding finding, CallerTrust cluster, @Nullable CertifiedKey key) {
     return finding.cluster() == cluster
         && finding.key() == key
         && calendar.millis() <= finding.untilMillis();
   }
 
   private Finding examine(
-      List<X509Certificate> chain, ClusterAuthentication cluster, @Nullable CertifiedKey key) {
+      List<X509Certificate> chain, CallerTrust cluster, @Nullable CertifiedKey key) {
     Instant now = calendar.instant();
     User user = CertificateSubject.read(chain.get(0));
     boolean shared = frontProxy == null && key != null && key.leaf().equals(chain.get(0));
-    Instant expiry = CertificateChains.verify(chain, cluster.clientAuthorities(), now).orElse(null);
+    Instant expiry =
+        CertificateChains.verify(chain, cluster.authorities(), Usage.CLIENT, now).orElse(null);
+    CallerTrust.FrontProxy proven = cluster.frontProxy();
     Verdict verdict;
-    if (cluster.clientAuthorities().isEmpty() && !(shared && user != null)) {
-      verdict = new Verdict.Postponed(new Refusal(Reason.NO_CLIENT_CA, "", 1));
-    } else if (user == null || (expiry == null && !cluster.clientAuthorities().isEmpty())) {
-      verdict = UNTRUSTED;
-    } else if (shared) {
+    if (shared && user != null) {
       // The server itself verifies this one, so it needs no client CA here.
       verdict = caller(user, Presentation.SHARED_CERTIFICATE, null);
+    } else if (cluster.authorities().isEmpty()) {
+      verdict = postponed(cluster.problem());
+    } else if (user == null || expiry == null) {
+      verdict = UNTRUSTED;
     } else if (frontProxy == null) {
       verdict = impersonated(user);
-    } else if (passesForOrdinary(Objects.requireNonNull(key), cluster, now)) {
-      String source = "the cluster would take the front-proxy certificate for an ordinary one";
-      verdict = new Verdict.Postponed(new Refusal(Reason.NO_CLIENT_CA, source, 1));
+    } else if (proven == null) {
+      verdict = postponed(cluster.problem());
+    } else if (!proven.certificate().equals(Objects.requireNonNull(key).leaf())) {
+      verdict =
+          postponed("the server has not been asked about the new front-proxy certificate yet");
     } else {
-      verdict = caller(user, Presentation.FRONT_PROXY, UserHeaders.frontProxy(cluster));
+      verdict = caller(user, Presentation.FRONT_PROXY, proven.headers());
     }
     long until =
         expiry != null && verdict instanceof Verdict.Caller
@@ -112,19 +114,8 @@ final class CertificateCallers {
     return gainsGroup ? UNTRUSTED : caller(user, Presentation.USHER, UserHeaders.IMPERSONATION);
   }
 
-  /** If so, the server would ignore the headers and run every caller as that certificate's user. */
-  private static boolean passesForOrdinary(
-      CertifiedKey key, ClusterAuthentication cluster, Instant now) {
-    if (CertificateChains.verify(key.chain(), cluster.clientAuthorities(), now).isEmpty()) {
-      return false;
-    }
-    User proxy = CertificateSubject.read(key.leaf());
-    boolean named =
-        cluster.frontProxyNames().isEmpty()
-            || (proxy != null && cluster.frontProxyNames().contains(proxy.name()));
-    return !named
-        || cluster.userHeaders().isEmpty()
-        || CertificateChains.verify(key.chain(), cluster.frontProxyAuthorities(), now).isEmpty();
+  private static Verdict postponed(String problem) {
+    return new Verdict.Postponed(new Refusal(Reason.NO_CLIENT_CA, problem, 1));
   }
 
   private static Verdict caller(User user, Presentation presentation, @Nullable UserHeaders names) {

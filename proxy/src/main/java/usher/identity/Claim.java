@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import usher.request.User;
 
 /**
@@ -19,15 +20,25 @@ record Claim(User user) {
   static final String PREFIX = "impersonate-";
 
   private static final String AUTHENTICATION = "authentication.k8s.io";
+  private static final String NODE_PREFIX = "system:node:";
   private static final String LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?";
   private static final Pattern SERVICE_ACCOUNT =
       Pattern.compile(
           "system:serviceaccount:(?=[^:]{1,63}:[^:]{1,253}$)(%s):(%s(?:\\.%s)*)"
               .formatted(LABEL, LABEL, LABEL));
 
-  /** One thing on which the caller needs the verb {@code impersonate}. */
+  /** One right that the caller needs. */
   record Permission(
-      String group, String resource, String subresource, String namespace, String name) {}
+      String verb,
+      String group,
+      String resource,
+      String subresource,
+      String namespace,
+      String name) {
+    Permission(String group, String resource, String subresource, String namespace, String name) {
+      this("impersonate", group, resource, subresource, namespace, name);
+    }
+  }
 
   static Claim read(Http2Headers headers) {
     UserHeaders names = UserHeaders.IMPERSONATION;
@@ -100,7 +111,23 @@ record Claim(User user) {
     return needed;
   }
 
-  /** The user with the groups that the server adds. */
+  /** Whether it is a node's name alone, to which a server from 1.36 on may add groups. */
+  boolean isBareNode() {
+    return user.name().startsWith(NODE_PREFIX) && user.equals(User.of(user.name()));
+  }
+
+  /** What a caller needs for a bare node's name to come with these further groups. */
+  List<Permission> permissionsAsNode(List<String> addedGroups) {
+    String node = user.name().substring(NODE_PREFIX.length());
+    return Stream.concat(
+            Stream.of(
+                new Permission(
+                    "impersonate:arbitrary-node", AUTHENTICATION, "nodes", "", "", node)),
+            addedGroups.stream().map(group -> new Permission("", "groups", "", "", group)))
+        .toList();
+  }
+
+  /** The user with the groups that every server adds. */
   User resolved() {
     List<String> groups = new ArrayList<>(user.groups());
     Matcher account = SERVICE_ACCOUNT.matcher(user.name());

@@ -4,8 +4,8 @@ import java.security.cert.X509Certificate;
 import java.util.List;
 
 /**
- * What the API server trusts, as its {@code extension-apiserver-authentication} ConfigMap tells it.
- * A list is empty where the cluster gives nothing, or has not been asked yet.
+ * The cluster's {@code extension-apiserver-authentication} ConfigMap. It holds all that the server
+ * trusts, but also all that it ever did and whatever anyone wrote there, so it proves nothing.
  */
 public record ClusterAuthentication(
     List<X509Certificate> clientAuthorities,
@@ -14,9 +14,4 @@ public record ClusterAuthentication(
     List<String> userHeaders,
     List<String> uidHeaders,
     List<String> groupHeaders,
-    List<String> extraHeaderPrefixes) {
-
-  public static final ClusterAuthentication UNKNOWN =
-      new ClusterAuthentication(
-          List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
-}
+    List<String> extraHeaderPrefixes) {}

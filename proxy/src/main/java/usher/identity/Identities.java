@@ -4,13 +4,11 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.EmptyHttp2Headers;
 import io.netty.handler.codec.http2.Http2Headers;
-import io.netty.util.AsciiString;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -27,13 +25,12 @@ public final class Identities {
   /** A longer token is not worth holding for a review. The server still judges it. */
   static final int LONGEST_REVIEWED_TOKEN = 128 * 1024;
 
-  private static final String REMOTE_PREFIX = "x-remote-";
-
-  private final Supplier<ClusterAuthentication> cluster;
+  private final Supplier<CallerTrust> cluster;
   private final CertificateCallers certificates;
   private final SelfReviews tokens;
   private final SelfReviews impersonations;
   private final ImpersonationGate gate;
+  private final ReviewTrouble trouble;
 
   /**
    * Where the certificates come from. Each supplier gives the same instance until it changes.
@@ -42,16 +39,18 @@ public final class Identities {
    * @param frontProxy null in impersonation mode
    */
   public record Trust(
-      Supplier<ClusterAuthentication> cluster,
+      Supplier<CallerTrust> cluster,
       Supplier<@Nullable CertifiedKey> own,
       @Nullable Supplier<CertifiedKey> frontProxy) {}
 
-  public Identities(Trust trust, Reviewer reviewer, Clock clock, InstantSource calendar) {
+  public Identities(
+      Trust trust, Reviewer reviewer, ReviewTrouble trouble, Clock clock, InstantSource calendar) {
     ReviewQueue queue = new ReviewQueue();
     cluster = trust.cluster();
     certificates = new CertificateCallers(trust.own(), trust.frontProxy(), calendar);
-    tokens = new SelfReviews(reviewer, queue, clock, Duration.ofMinutes(5), false);
-    impersonations = new SelfReviews(reviewer, queue, clock, Duration.ofSeconds(10), true);
+    this.trouble = trouble;
+    tokens = new SelfReviews(reviewer, queue, clock, trouble, Duration.ofMinutes(5), false);
+    impersonations = new SelfReviews(reviewer, queue, clock, trouble, Duration.ofSeconds(10), true);
     gate = new ImpersonationGate(reviewer, queue, clock);
     Reviews.warmUp();
   }
@@ -64,14 +63,17 @@ public final class Identities {
    */
   public CompletableFuture<Verdict> identify(
       Session session, Http2Headers headers, boolean urgent) {
-    ClusterAuthentication trusted = cluster.get();
-    Claim claim = screen(headers, trusted);
+    CallerTrust trusted = cluster.get();
+    Claim claim = screen(headers, trusted.published());
     Verdict byCertificate = session.chain.isEmpty() ? null : certificates.check(session, trusted);
     if (byCertificate instanceof Caller caller) {
+      if (caller.presentation() == Presentation.FRONT_PROXY && trusted.published() == null) {
+        FrontProxyHeaders.keepOnlyOrdinary(headers);
+      }
       return withCertificate(session, caller, headers, claim);
     }
     CharSequence token = BearerTokens.find(headers);
-    if (byCertificate != null && (token == null || byCertificate instanceof Verdict.Postponed)) {
+    if (byCertificate != null && token == null) {
       return CompletableFuture.completedFuture(byCertificate);
     }
     if (token == null) {
@@ -80,11 +82,19 @@ public final class Identities {
     return withToken(session, token, claim, urgent);
   }
 
-  /** Reports a 401 for the token in these headers, so that it is not trusted again unreviewed. */
-  public void tokenRefused(Session session, Http2Headers headers) {
-    CharSequence token = BearerTokens.find(headers);
-    if (token != null && token.length() <= LONGEST_REVIEWED_TOKEN) {
+  /** Reports how the server answered a request whose caller was taken to be known, or not. */
+  public void answered(Session session, Http2Headers request, boolean known, int status) {
+    if (known ? status != 401 : status / 100 != 2) {
+      return;
+    }
+    CharSequence token = BearerTokens.find(request);
+    if (token == null || token.length() > LONGEST_REVIEWED_TOKEN) {
+      return;
+    }
+    if (known) {
       tokens.forget(session.hashOf(token));
+    } else if (tokens.wasRefused(session.hashOf(token))) {
+      trouble.refusedByProxy();
     }
   }
 
@@ -97,7 +107,7 @@ public final class Identities {
     headers.remove(HttpHeaderNames.AUTHORIZATION);
     if (caller.presentation() == Presentation.USHER && claim != null) {
       for (CharSequence name : List.copyOf(headers.names())) {
-        if (startsWith(name, Claim.PREFIX)) {
+        if (FrontProxyHeaders.startsWith(name, Claim.PREFIX)) {
           headers.remove(name);
         }
       }
@@ -122,15 +132,16 @@ public final class Identities {
     return tokens
         .find(hash, session.address, urgent, question)
         .thenApply(
-            user -> {
-              if (user.isEmpty()) {
-                return unverified(session);
+            outcome -> {
+              User user = outcome.user();
+              if (user == null) {
+                return outcome.refused() ? unverified(session) : unreviewed(session, hash);
               }
               Caller caller =
                   new Caller(
-                      user.get(),
+                      user,
                       Hashes.abbreviate(hash),
-                      !Reviews.isAnonymous(user.get()),
+                      !Reviews.isAnonymous(user),
                       Presentation.CALLER,
                       EmptyHttp2Headers.INSTANCE);
               return claim == null
@@ -158,21 +169,23 @@ public final class Identities {
           int bytes = claim.weight() + credentials.get(HttpHeaderNames.AUTHORIZATION, "").length();
           return new SelfReviews.Question(caller.presentation(), shown, bytes);
         };
-    return impersonations
-        .find(credentialHash + claim.hash(), session.address, false, question)
-        .getNow(Optional.empty())
-        .map(caller::queuedAs)
-        .orElse(caller);
+    User allowed =
+        impersonations
+            .find(credentialHash + claim.hash(), session.address, false, question)
+            .getNow(SelfReviews.Outcome.UNANSWERED)
+            .user();
+    return allowed == null ? caller : caller.queuedAs(allowed);
   }
 
   /** Strips front-proxy headers, and returns the claim if there is any impersonation header. */
-  private static @Nullable Claim screen(Http2Headers headers, ClusterAuthentication cluster) {
+  private static @Nullable Claim screen(
+      Http2Headers headers, @Nullable ClusterAuthentication cluster) {
     List<CharSequence> forged = null;
     boolean impersonates = false;
     for (Map.Entry<CharSequence, CharSequence> header : headers) {
       CharSequence name = header.getKey();
-      impersonates |= startsWith(name, Claim.PREFIX);
-      if (isFrontProxyHeader(name, cluster)) {
+      impersonates |= FrontProxyHeaders.startsWith(name, Claim.PREFIX);
+      if (FrontProxyHeaders.isListed(name, cluster)) {
         forged = forged == null ? new ArrayList<>() : forged;
         forged.add(name);
       }
@@ -183,32 +196,19 @@ public final class Identities {
     return impersonates ? Claim.read(headers) : null;
   }
 
-  private static boolean isFrontProxyHeader(CharSequence name, ClusterAuthentication cluster) {
-    return startsWith(name, REMOTE_PREFIX)
-        || isListed(name, cluster.userHeaders(), false)
-        || isListed(name, cluster.uidHeaders(), false)
-        || isListed(name, cluster.groupHeaders(), false)
-        || isListed(name, cluster.extraHeaderPrefixes(), true);
-  }
-
-  private static boolean isListed(CharSequence name, List<String> listed, boolean asPrefix) {
-    for (int i = 0; i < listed.size(); i++) {
-      String each = listed.get(i).strip();
-      if ((asPrefix || each.length() == name.length()) && startsWith(name, each)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static boolean startsWith(CharSequence name, String prefix) {
-    return !prefix.isEmpty()
-        && name.charAt(0) != ':'
-        && AsciiString.regionMatchesAscii(name, true, 0, prefix, 0, prefix.length());
-  }
-
   private static Http2Headers bearing(CharSequence token) {
     return new DefaultHttp2Headers(false, 2).add(HttpHeaderNames.AUTHORIZATION, token);
+  }
+
+  /** The token may well be good, so it takes turns of its own among its address's. */
+  private Caller unreviewed(Session session, String hash) {
+    trouble.unanswered();
+    return new Caller(
+        User.unverified(session.address),
+        Hashes.abbreviate(hash),
+        false,
+        Presentation.CALLER,
+        EmptyHttp2Headers.INSTANCE);
   }
 
   private static Caller unverified(Session session) {

@@ -2,9 +2,13 @@ package usher.identity;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import usher.request.Reason;
 import usher.request.Refusal;
 import usher.request.User;
@@ -50,8 +54,7 @@ final class ImpersonationGate {
     if (!claim.survivesAsHeaders()) {
       return denied(400, "an Impersonate header has outer white space or a control character");
     }
-    List<Claim.Permission> needed = claim.permissions();
-    if (needed.size() > MOST_VALUES) {
+    if (claim.permissions().size() > MOST_VALUES) {
       return denied(431, "more than " + MOST_VALUES + " values are impersonated");
     }
     String key = session.chainHash() + claim.hash();
@@ -60,10 +63,16 @@ final class ImpersonationGate {
     if (known != null) {
       return known.verdict();
     }
-    Verdict allowed =
-        new Verdict.Caller(
-            claim.resolved(), caller.credential(), true, Presentation.USHER, claim.headers());
-    new Inquiry(key, fresh, session.address, caller.user(), needed, allowed).ask(0);
+    var unused =
+        new Inquiry(session.address, caller, claim)
+            .verdict()
+            .whenComplete(
+                (verdict, failure) -> {
+                  if (failure != null) {
+                    verdicts.asMap().remove(key, fresh);
+                  }
+                  fresh.verdict().complete(failure == null ? verdict : UNANSWERED);
+                });
     return fresh.verdict();
   }
 
@@ -71,62 +80,98 @@ final class ImpersonationGate {
     return CompletableFuture.completedFuture(new Verdict.Denied(status, message));
   }
 
-  /** Asks about one value at a time, so that a caller with no rights costs a single review. */
+  /** The reviews of one claim. Its futures fail if one goes unanswered. */
   private final class Inquiry {
-    private final String key;
-    private final Entry entry;
     private final String address;
-    private final User caller;
-    private final List<Claim.Permission> needed;
-    private final Verdict allowed;
+    private final Verdict.Caller caller;
+    private final Claim claim;
 
-    Inquiry(
-        String key,
-        Entry entry,
-        String address,
-        User caller,
-        List<Claim.Permission> needed,
-        Verdict allowed) {
-      this.key = key;
-      this.entry = entry;
+    Inquiry(String address, Verdict.Caller caller, Claim claim) {
       this.address = address;
       this.caller = caller;
-      this.needed = needed;
-      this.allowed = allowed;
+      this.claim = claim;
     }
 
-    void ask(int index) {
-      if (index == needed.size()) {
-        entry.verdict().complete(allowed);
-      } else if (!queue.offer(address, new ReviewQueue.Job(entry.bytes(), () -> review(index)))) {
-        giveUp();
+    CompletableFuture<Verdict> verdict() {
+      return firstDenied(claim.permissions())
+          .thenCompose(
+              denied ->
+                  denied.isPresent()
+                      ? denied(403, forbidden(denied.get()))
+                      : resolve().thenApply(this::allowed));
+    }
+
+    /** Every group is spelt out, or the server would add those that usher's own rights earn. */
+    private Verdict allowed(User user) {
+      return new Verdict.Caller(
+          user, caller.credential(), true, Presentation.USHER, UserHeaders.IMPERSONATION.of(user));
+    }
+
+    /**
+     * Asks the server whom the claim comes to, and takes that if the caller's rights earn it too.
+     */
+    private CompletableFuture<User> resolve() {
+      User plain = claim.resolved();
+      if (!claim.isBareNode()) {
+        return CompletableFuture.completedFuture(plain);
       }
-    }
-
-    private CompletableFuture<?> review(int index) {
-      return reviewer
-          .postAsUsher(Reviews.ACCESS, Reviews.accessBody(caller, needed.get(index)))
-          .thenAccept(
+      return inTurn(
+              () ->
+                  reviewer.postAsCaller(
+                      Presentation.USHER, claim.headers(), Reviews.SELF, Reviews.SELF_BODY))
+          .thenCompose(
               answer -> {
-                if (!answer.isSuccess()) {
-                  giveUp();
-                } else if (Reviews.isAllowed(answer.body())) {
-                  ask(index + 1);
-                } else {
-                  entry.verdict().complete(new Verdict.Denied(403, forbidden(needed.get(index))));
-                }
-              })
-          .whenComplete(
-              (done, failure) -> {
-                if (failure != null) {
-                  giveUp();
-                }
+                User resolved = Objects.requireNonNull(Reviews.user(answer));
+                List<String> added =
+                    resolved.groups().stream()
+                        .filter(group -> !plain.groups().contains(group))
+                        .toList();
+                return firstDenied(added.isEmpty() ? List.of() : claim.permissionsAsNode(added))
+                    .thenApply(denied -> denied.isPresent() ? plain : resolved);
               });
     }
 
-    private void giveUp() {
-      verdicts.asMap().remove(key, entry);
-      entry.verdict().complete(UNANSWERED);
+    /** Asks about one at a time, so that a caller with no rights costs a single review. */
+    private CompletableFuture<Optional<Claim.Permission>> firstDenied(
+        List<Claim.Permission> needed) {
+      var denied = CompletableFuture.completedFuture(Optional.<Claim.Permission>empty());
+      for (Claim.Permission permission : needed) {
+        denied =
+            denied.thenCompose(
+                earlier ->
+                    earlier.isPresent()
+                        ? CompletableFuture.completedFuture(earlier)
+                        : ifDenied(permission));
+      }
+      return denied;
+    }
+
+    private CompletableFuture<Optional<Claim.Permission>> ifDenied(Claim.Permission permission) {
+      return inTurn(
+              () ->
+                  reviewer.postAsUsher(
+                      Reviews.ACCESS, Reviews.accessBody(caller.user(), permission)))
+          .thenApply(
+              answer -> Reviews.isAllowed(answer) ? Optional.empty() : Optional.of(permission));
+    }
+
+    /** The body of a successful answer. */
+    private CompletableFuture<String> inTurn(Supplier<CompletableFuture<Reviewer.Answer>> review) {
+      CompletableFuture<Void> turn = new CompletableFuture<>();
+      CompletableFuture<Reviewer.Answer> answered = turn.thenCompose(started -> review.get());
+      Supplier<CompletableFuture<?>> start =
+          () -> {
+            turn.complete(null);
+            return answered;
+          };
+      if (!queue.offer(address, new ReviewQueue.Job(claim.weight(), start))) {
+        turn.cancel(false);
+      }
+      return answered.thenCompose(
+          answer ->
+              answer.isSuccess()
+                  ? CompletableFuture.completedFuture(answer.body())
+                  : CompletableFuture.failedFuture(new IOException("answered " + answer.status())));
     }
 
     /** In the server's words. */
@@ -139,7 +184,7 @@ final class ImpersonationGate {
               ? "at the cluster scope"
               : "in the namespace \"" + denied.namespace() + "\"";
       return "%s \"%s\" is forbidden: User \"%s\" cannot impersonate resource \"%s\" in API group \"%s\" %s"
-          .formatted(kind, denied.name(), caller.name(), resource, denied.group(), scope);
+          .formatted(kind, denied.name(), caller.user().name(), resource, denied.group(), scope);
     }
   }
 }

@@ -4,15 +4,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 import usher.request.User;
 
 /** The bodies of the reviews that usher asks for, and of their answers. */
-final class Reviews {
-  static final String SELF = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
-  static final String SELF_BODY =
+public final class Reviews {
+  public static final String SELF = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
+  public static final String SELF_BODY =
       "{\"apiVersion\":\"authentication.k8s.io/v1\",\"kind\":\"SelfSubjectReview\"}";
   static final String ACCESS = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
 
@@ -31,7 +32,7 @@ final class Reviews {
   }
 
   /** Returns null if the answer names nobody. */
-  static @Nullable User user(String selfReview) {
+  public static @Nullable User user(String selfReview) {
     JsonNode info = JSON.readTree(selfReview).path("status").path("userInfo");
     String name = info.path("username").asString("");
     Map<String, List<String>> extra = new HashMap<>();
@@ -39,6 +40,15 @@ final class Reviews {
     return name.isEmpty()
         ? null
         : new User(name, info.path("uid").asString(""), strings(info.path("groups")), extra);
+  }
+
+  /** Whether an error is in the API server's own form, and so not that of a proxy before it. */
+  public static boolean isStatus(String body) {
+    try {
+      return JSON.readTree(body).path("kind").asString("").equals("Status");
+    } catch (JacksonException notJson) {
+      return false;
+    }
   }
 
   static String accessBody(User caller, Claim.Permission permission) {
@@ -49,7 +59,7 @@ final class Reviews {
     ObjectNode extra = spec.putObject("extra");
     caller.extra().forEach((key, values) -> values.forEach(extra.putArray(key)::add));
     spec.putObject("resourceAttributes")
-        .put("verb", "impersonate")
+        .put("verb", permission.verb())
         .put("group", permission.group())
         .put("version", permission.group().isEmpty() ? "" : "v1")
         .put("resource", permission.resource())

@@ -5,7 +5,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
@@ -23,11 +22,16 @@ import usher.time.Clock;
 final class SelfReviews {
   private static final long AFTER_REFUSAL_NANOS = Duration.ofSeconds(10).toNanos();
   private static final long AFTER_FAILURE_NANOS = Duration.ofSeconds(1).toNanos();
+
+  /** Reviews pass through admission webhooks, which the request that waits may never meet. */
+  private static final long MAX_WAIT_NANOS = Duration.ofMillis(500).toNanos();
+
   private static final int CACHED_BYTES = 32 << 20;
 
   private final Reviewer reviewer;
   private final ReviewQueue queue;
   private final Clock clock;
+  private final ReviewTrouble trouble;
   private final long refreshNanos;
   private final boolean forbiddenIsFinal;
   private final LongAdder made = new LongAdder();
@@ -42,14 +46,25 @@ final class SelfReviews {
   /** What to show the server, and about how many bytes that holds. */
   record Question(Presentation presentation, Http2Headers headers, int bytes) {}
 
-  private record Known(CompletableFuture<Optional<User>> user, long staleAt) {
+  /** Without a user, the server has either refused the credentials or not said. */
+  record Outcome(@Nullable User user, boolean refused) {
+    static final Outcome REFUSED = new Outcome(null, true);
+    static final Outcome UNANSWERED = new Outcome(null, false);
+  }
+
+  private record Known(CompletableFuture<Outcome> outcome, long staleAt) {
+    @Nullable User user() {
+      return outcome.join().user();
+    }
+
     int weight() {
-      return 256 + user.join().map(SelfReviews::weigh).orElse(0);
+      User user = user();
+      return 256 + (user == null ? 0 : weigh(user));
     }
   }
 
   private record Pending(
-      CompletableFuture<Optional<User>> user, ReviewQueue.Job job, AtomicBoolean hurried) {}
+      CompletableFuture<Outcome> outcome, ReviewQueue.Job job, AtomicBoolean hurried) {}
 
   /**
    * @param forbiddenIsFinal whether a 403 drops the last answer, as a 401 always does
@@ -58,8 +73,10 @@ final class SelfReviews {
       Reviewer reviewer,
       ReviewQueue queue,
       Clock clock,
+      ReviewTrouble trouble,
       Duration refresh,
       boolean forbiddenIsFinal) {
+    this.trouble = trouble;
     this.reviewer = reviewer;
     this.queue = queue;
     this.clock = clock;
@@ -67,31 +84,36 @@ final class SelfReviews {
     this.forbiddenIsFinal = forbiddenIsFinal;
   }
 
-  /** Is complete at once unless this is a first review, and never fails. */
-  CompletableFuture<Optional<User>> find(
+  /** Never fails. Is complete at once, unless a first review began in the last half second. */
+  CompletableFuture<Outcome> find(
       String key, String address, boolean urgent, Supplier<Question> question) {
     Known last = known.getIfPresent(key);
     if (last != null && clock.nanos() - last.staleAt() < 0) {
-      return last.user();
+      return last.outcome();
     }
-    boolean refresh = last != null && last.user().join().isPresent();
+    boolean refresh = last != null && last.user() != null;
     String line = refresh ? "refresh" : address;
-    CompletableFuture<Optional<User>> next = review(key, line, urgent && !refresh, question);
-    return last != null && refresh ? last.user() : next;
+    CompletableFuture<Outcome> next = review(key, line, urgent && !refresh, question);
+    return last != null && refresh ? last.outcome() : next;
   }
 
   void forget(String key) {
     Known last = known.getIfPresent(key);
-    if (last != null && last.user().join().isPresent()) {
+    if (last != null && last.user() != null) {
       known.invalidate(key);
     }
+  }
+
+  boolean wasRefused(String key) {
+    Known last = known.getIfPresent(key);
+    return last != null && last.outcome().join().refused();
   }
 
   long made() {
     return made.sum();
   }
 
-  private CompletableFuture<Optional<User>> review(
+  private CompletableFuture<Outcome> review(
       String key, String line, boolean urgent, Supplier<Question> question) {
     String lineName = urgent ? line + " urgent" : line;
     Pending under = pending.get(key);
@@ -104,17 +126,20 @@ final class SelfReviews {
               new AtomicBoolean(urgent));
       under = pending.putIfAbsent(key, fresh);
       if (under == null) {
-        if (!queue.offer(lineName, fresh.job())) {
+        Runnable stopWaiting = () -> fresh.outcome().complete(Outcome.UNANSWERED);
+        if (queue.offer(lineName, fresh.job())) {
+          clock.schedule(MAX_WAIT_NANOS, stopWaiting);
+        } else {
           pending.remove(key, fresh);
-          fresh.user().complete(Optional.empty());
+          stopWaiting.run();
         }
-        return fresh.user();
+        return fresh.outcome();
       }
     }
     if (urgent && under.hurried().compareAndSet(false, true)) {
       queue.offer(lineName, under.job());
     }
-    return under.user();
+    return under.outcome();
   }
 
   private CompletableFuture<?> ask(String key, Question question) {
@@ -128,7 +153,7 @@ final class SelfReviews {
               known.put(key, learned);
               Pending done = pending.remove(key);
               if (done != null) {
-                done.user().complete(learned.user().join());
+                done.outcome().complete(learned.outcome().join());
               }
             });
   }
@@ -137,10 +162,15 @@ final class SelfReviews {
     User user = answer.isSuccess() ? Reviews.user(answer.body()) : null;
     if (user != null) {
       // Spread out, so that tokens first seen together are not all refreshed together.
-      return known(user, ThreadLocalRandom.current().nextLong(refreshNanos / 2, refreshNanos));
+      return known(
+          new Outcome(user, false),
+          ThreadLocalRandom.current().nextLong(refreshNanos / 2, refreshNanos));
+    }
+    if (answer.status() == 401 && !Reviews.isStatus(answer.body())) {
+      trouble.refusedByProxy();
     }
     if (answer.status() == 401 || (answer.status() == 403 && forbiddenIsFinal)) {
-      return known(null, AFTER_REFUSAL_NANOS);
+      return known(Outcome.REFUSED, AFTER_REFUSAL_NANOS);
     }
     boolean passing = answer.status() == 429 || answer.status() >= 500;
     return keepLast(key, passing ? AFTER_FAILURE_NANOS : AFTER_REFUSAL_NANOS);
@@ -148,13 +178,12 @@ final class SelfReviews {
 
   private Known keepLast(String key, long nanos) {
     Known last = known.getIfPresent(key);
-    User user = last == null ? null : last.user().join().orElse(null);
-    return known(user, user == null ? nanos : AFTER_REFUSAL_NANOS);
+    User user = last == null ? null : last.user();
+    return known(new Outcome(user, false), user == null ? nanos : AFTER_REFUSAL_NANOS);
   }
 
-  private Known known(@Nullable User user, long nanos) {
-    return new Known(
-        CompletableFuture.completedFuture(Optional.ofNullable(user)), clock.nanos() + nanos);
+  private Known known(Outcome outcome, long nanos) {
+    return new Known(CompletableFuture.completedFuture(outcome), clock.nanos() + nanos);
   }
 
   private static int weigh(User user) {

@@ -4,7 +4,6 @@ import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.util.AsciiString;
 import java.util.List;
-import java.util.Locale;
 import java.util.TreeMap;
 import usher.request.User;
 
@@ -14,14 +13,9 @@ public record UserHeaders(String user, String uid, String group, String extraPre
       new UserHeaders(
           "impersonate-user", "impersonate-uid", "impersonate-group", "impersonate-extra-");
 
-  /** The first of each kind that the cluster lists, or else the conventional one. */
-  static UserHeaders frontProxy(ClusterAuthentication cluster) {
-    return new UserHeaders(
-        first(cluster.userHeaders(), "x-remote-user"),
-        first(cluster.uidHeaders(), "x-remote-uid"),
-        first(cluster.groupHeaders(), "x-remote-group"),
-        first(cluster.extraHeaderPrefixes(), "x-remote-extra-"));
-  }
+  /** The conventional names for a front proxy. */
+  public static final UserHeaders REMOTE =
+      new UserHeaders("x-remote-user", "x-remote-uid", "x-remote-group", "x-remote-extra-");
 
   /** One line for each value, since the server does not split at commas. */
   public Http2Headers of(User who) {
@@ -37,9 +31,5 @@ public record UserHeaders(String user, String uid, String group, String extraPre
   private static void add(Http2Headers headers, String name, List<String> values) {
     AsciiString key = AsciiString.of(name);
     values.forEach(value -> headers.add(key, HeaderText.encode(value)));
-  }
-
-  private static String first(List<String> names, String otherwise) {
-    return names.isEmpty() ? otherwise : names.get(0).strip().toLowerCase(Locale.ROOT);
   }
 }

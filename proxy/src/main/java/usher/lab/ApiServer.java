@@ -3,6 +3,7 @@ package usher.lab;
 import java.net.URI;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -13,13 +14,13 @@ public final class ApiServer {
   private final ControlPlane plane;
   private final String name;
   private final int port = Ports.free();
-  private final Map<String, String> flags = new LinkedHashMap<>();
+  private final Map<String, List<String>> flags = new LinkedHashMap<>();
   private @Nullable Child process;
 
   ApiServer(ControlPlane plane, String name) {
     this.plane = plane;
     this.name = name;
-    flags.put("secure-port", Integer.toString(port));
+    flags.put("secure-port", List.of(Integer.toString(port)));
   }
 
   public URI url() {
@@ -32,8 +33,8 @@ public final class ApiServer {
   }
 
   /** Adds or replaces a flag of this server alone, from its next start. */
-  public synchronized ApiServer flag(String flag, String value) {
-    flags.put(flag, value);
+  public synchronized ApiServer flag(String flag, String... values) {
+    flags.put(flag, List.of(values));
     return this;
   }
 

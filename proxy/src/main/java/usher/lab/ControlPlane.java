@@ -163,12 +163,14 @@ public final class ControlPlane implements AutoCloseable {
     }
   }
 
-  synchronized Child runServer(String name, Map<String, String> ownFlags) {
+  synchronized Child runServer(String name, Map<String, List<String>> ownFlags) {
     etcd = etcd == null ? startEtcd() : etcd;
-    Map<String, String> all = new LinkedHashMap<>(flags);
+    Map<String, List<String>> all = new LinkedHashMap<>();
+    flags.forEach((flag, value) -> all.put(flag, List.of(value)));
     all.putAll(ownFlags);
     List<String> arguments = new ArrayList<>();
-    all.forEach((flag, value) -> arguments.add("--" + flag + "=" + value));
+    all.forEach(
+        (flag, values) -> values.forEach(value -> arguments.add("--" + flag + "=" + value)));
     return run("kube-apiserver", name, arguments);
   }
 

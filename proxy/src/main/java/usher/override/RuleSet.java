@@ -39,8 +39,24 @@ public final class RuleSet {
     return rules;
   }
 
-  /** The one rule that applies, if any does. */
+  /**
+   * The one rule that applies, if any does. A streaming list is both a list and a watch: it is
+   * denied if either would be, and otherwise the rule for the list wins a tie.
+   */
   public @Nullable ActiveRule match(RequestInfo request, User user, String userAgent) {
+    ActiveRule asSent = matchAsSent(request, user, userAgent);
+    ActiveRule asList =
+        request.isStreamingList() ? matchAsSent(request.asList(), user, userAgent) : null;
+    if (asList == null || asSent == null) {
+      return asList == null ? asSent : asList;
+    } else if (asList.limits().deny() != asSent.limits().deny()) {
+      return asList.limits().deny() ? asList : asSent;
+    }
+    return ActiveRule.PRECEDENCE.compare(asList, asSent) <= 0 ? asList : asSent;
+  }
+
+  /** The same, but a streaming list is only a watch, as it is once its list has been sent. */
+  public @Nullable ActiveRule matchAsSent(RequestInfo request, User user, String userAgent) {
     if (rules.isEmpty()) {
       return null;
     }

@@ -19,6 +19,7 @@ final class Attempts {
   }
 
   private int failed;
+  private int goAways;
   private boolean repeated;
 
   Next after(Ending how, RequestHead request, boolean bodyKept) {
@@ -29,12 +30,17 @@ final class Attempts {
     boolean repeatable = how == Ending.LOST && request.isRepeatable();
     if ((unprocessed || (repeatable && !repeated)) && bodyKept && ++failed < MOST) {
       repeated |= !unprocessed;
+      goAways += unprocessed ? 1 : 0;
       return Next.SEND_AGAIN;
     }
     // Any error but 429 makes an informer list again.
     return unprocessed || repeatable || request.info().isWatch()
         ? Next.ASK_TO_RETRY
         : Next.BAD_GATEWAY;
+  }
+
+  int goAways() {
+    return goAways;
   }
 
   /** Rules out sending it again. */

@@ -30,6 +30,10 @@ final class Budget {
     }
   }
 
+  boolean isUnder(double share) {
+    return used.get() < limit * share;
+  }
+
   long used() {
     return used.get();
   }

@@ -50,6 +50,7 @@ final class ClientConnection {
   private final ReaderPatience patience;
   private String address;
   private Connection.@Nullable Inbound http;
+  private @Nullable String lastCaller;
   private int exchanges;
   private int chargedBytes;
   private boolean everUsed;
@@ -103,14 +104,21 @@ final class ClientConnection {
     exchanges--;
   }
 
-  int stalledBytes() {
-    return http == null ? 0 : http.stalledBytes();
+  /** Whoever asked last answers for what waits at the socket. */
+  void usedBy(String caller) {
+    lastCaller = caller;
   }
 
-  void sweep(long now, boolean shortOfMemory) {
-    if (http != null && patience.runsOut(http, now, shortOfMemory)) {
-      closeFor("no memory for what it leaves unread");
-      return;
+  void sweep(long now, List<UnreadBytes.Reader> blocked) {
+    if (http != null) {
+      int bytes = http.stalledBytes();
+      long stalled = patience.observe(bytes > 0, http.progress(), now);
+      if (bytes > 0) {
+        Runnable cut = () -> closeFor("no memory for what it leaves unread");
+        blocked.add(
+            new UnreadBytes.Reader(
+                Objects.requireNonNullElse(lastCaller, address), bytes, stalled, cut));
+      }
     }
     if (usedSinceSweep || exchanges > 0) {
       idleSince = now;

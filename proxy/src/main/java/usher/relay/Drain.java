@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import usher.time.Guarded;
 
 /** The timetable of a shutdown. It runs on the first event loop. */
 final class Drain {
@@ -39,7 +40,8 @@ final class Drain {
         loops
             .get(0)
             .events
-            .scheduleWithFixedDelay(this::check, 0, CHECK_MILLIS, TimeUnit.MILLISECONDS);
+            .scheduleWithFixedDelay(
+                Guarded.task("The drain", this::check), 0, CHECK_MILLIS, TimeUnit.MILLISECONDS);
     done.thenRun(() -> checks.cancel(false));
     return done;
   }

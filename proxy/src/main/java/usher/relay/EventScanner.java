@@ -7,88 +7,77 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds where a watch's events end, and the bookmark that closes its initial events.
+ * Finds where a watch's events end, and what shows that its initial events are over.
  *
- * <p>An event is a bookmark only if it starts as one, and the server alone writes a bookmark's
- * object, so no user's data can pass for the mark.
+ * <p>An event's type is read from its first bytes, and the server alone writes a bookmark's object,
+ * so no user's data can pass for either.
  */
-final class EventScanner {
+final class EventScanner implements Boundaries {
   private static final int LENGTH_BYTES = 4;
-  private static final int LARGEST_BOOKMARK = 16 * 1024;
+  private static final int MAX_BOOKMARK_BYTES = 16 * 1024;
 
-  /** How the events are delimited, and how they spell a bookmark and the mark. */
-  enum Format {
-    JSON("{\"type\":\"BOOKMARK\"", "\"k8s.io/initial-events-end\":\"true\""),
-    PROTOBUF("\n\bBOOKMARK", "k8s.io/initial-events-end\022\004true");
+  private final WatchFormat format;
+  private final boolean findsEveryBookmark;
 
-    private final String bookmark;
-    private final String mark;
-
-    Format(String bookmark, String mark) {
-      this.bookmark = bookmark;
-      this.mark = mark;
-    }
-
-    static @Nullable Format of(String contentType) {
-      if (contentType.startsWith("application/vnd.kubernetes.protobuf")) {
-        return PROTOBUF;
-      }
-      return contentType.startsWith("application/json") ? JSON : null;
-    }
-  }
-
-  private final Format format;
-
-  /** The start of the present event, or null once there is no bookmark to look for. */
+  /** The start of the present event, or null once there is nothing left to look for. */
   private byte @Nullable [] start;
 
   private int startLength;
   private int lengthBytesRead;
   private long remaining;
+  private boolean midEvent;
+  private boolean bookmark;
   private boolean marked;
+  private boolean pastInitialEvents;
 
-  EventScanner(Format format, boolean expectsMark) {
+  EventScanner(WatchFormat format, boolean hasInitialEvents, boolean findsEveryBookmark) {
     this.format = format;
-    this.start = expectsMark ? new byte[format.bookmark.length()] : null;
+    this.findsEveryBookmark = findsEveryBookmark;
+    this.pastInitialEvents = !hasInitialEvents;
+    this.start = hasInitialEvents ? new byte[format.bookmark.length()] : null;
   }
 
-  /** Returns how many of the readable bytes lie before the last event boundary among them. */
-  int scan(ByteBuf data) {
-    int from = data.readerIndex();
-    int to = data.writerIndex();
-    int boundary = format == Format.JSON ? scanLines(data, from, to) : scanFrames(data, from, to);
-    return boundary - from;
+  /** Stops after each event while their types matter, and otherwise after the last whole one. */
+  @Override
+  public int next(ByteBuf data, int from, int to) {
+    int end = format == WatchFormat.JSON ? nextLine(data, from, to) : nextFrame(data, from, to);
+    midEvent = end < 0;
+    return end;
   }
 
-  boolean isJson() {
-    return format == Format.JSON;
+  boolean isMidEvent() {
+    return midEvent;
   }
 
-  /** True once, after the scan that passed the end of the initial events. */
+  /** Whether the event before the last boundary was a bookmark. */
+  boolean wasBookmark() {
+    return bookmark;
+  }
+
+  /** Initial events are all ADDED, and the server sends nothing else before the last of them. */
+  boolean isPastInitialEvents() {
+    return pastInitialEvents;
+  }
+
+  /** True once, after the bookmark that the server sends right behind the initial events. */
   boolean passedMark() {
     boolean passed = marked;
     marked = false;
     return passed;
   }
 
-  private int scanLines(ByteBuf data, int from, int to) {
-    int boundary = from;
-    while (start != null && boundary < to) {
-      int newline = data.indexOf(boundary, to, (byte) '\n');
-      note(data, boundary, newline < 0 ? to : newline);
-      if (newline < 0) {
-        return boundary;
-      }
-      eventEnded();
-      boundary = newline + 1;
+  private int nextLine(ByteBuf data, int from, int to) {
+    int newline =
+        start == null ? data.indexOf(to, from, (byte) '\n') : data.indexOf(from, to, (byte) '\n');
+    note(data, from, newline < 0 ? to : newline);
+    if (newline < 0) {
+      return -1;
     }
-    return boundary < to
-        ? Math.max(boundary, data.indexOf(to, boundary, (byte) '\n') + 1)
-        : boundary;
+    eventEnded();
+    return newline + 1;
   }
 
-  private int scanFrames(ByteBuf data, int from, int to) {
-    int boundary = from;
+  private int nextFrame(ByteBuf data, int from, int to) {
     for (int at = from; at < to; ) {
       if (lengthBytesRead < LENGTH_BYTES) {
         remaining = remaining << 8 | data.getUnsignedByte(at++);
@@ -102,10 +91,10 @@ final class EventScanner {
       if (lengthBytesRead == LENGTH_BYTES && remaining == 0) {
         lengthBytesRead = 0;
         eventEnded();
-        boundary = at;
+        return at;
       }
     }
-    return boundary;
+    return -1;
   }
 
   /** Keeps an event's first bytes, and more only if those show it to be a bookmark. */
@@ -116,16 +105,19 @@ final class EventScanner {
       from += count;
       startLength += count;
       if (startLength == format.bookmark.length() && text().equals(format.bookmark)) {
-        start = Arrays.copyOf(start, LARGEST_BOOKMARK);
+        start = Arrays.copyOf(start, MAX_BOOKMARK_BYTES);
       }
     }
   }
 
-  /** The server sends no other bookmark before the marked one, so the first ends the search. */
   private void eventEnded() {
-    if (start != null && start.length == LARGEST_BOOKMARK) {
-      marked = text().contains(format.mark);
-      start = null;
+    bookmark = start != null && start.length == MAX_BOOKMARK_BYTES;
+    if (bookmark) {
+      marked |= text().contains(format.mark);
+      pastInitialEvents = true;
+      start = findsEveryBookmark ? new byte[format.bookmark.length()] : null;
+    } else if (!pastInitialEvents) {
+      pastInitialEvents = format.isChange(text());
     }
     startLength = 0;
   }

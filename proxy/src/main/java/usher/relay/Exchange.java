@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
@@ -50,6 +51,9 @@ final class Exchange implements StreamListener {
   private final ReaderPatience patience;
   private final Trace trace;
 
+  /** Whom its buffers are charged to: the user, or the address of a stranger. */
+  String account;
+
   private Stage stage = Stage.IDENTIFYING;
   private @Nullable RequestHead head;
   private Verdict.@Nullable Caller caller;
@@ -68,6 +72,7 @@ final class Exchange implements StreamListener {
     this.shared = loop.shared;
     this.connection = connection;
     this.session = session;
+    this.account = connection.address();
     this.client = client;
     this.trace = new Trace(shared.observers);
     this.body = new RequestBody(shared.held, holdings);
@@ -101,8 +106,7 @@ final class Exchange implements StreamListener {
       onMalformed(400, "the path would leave the upstream's prefix");
     } else if (!withinLimit) {
       refuse(Reason.MEMORY, "the limit on open requests");
-    } else if (!shared.upstream.available() && !isDenied(request)) {
-      refuse(Reason.NO_UPSTREAM, "");
+
     } else if (!body.begin(request, end)) {
       refuse(Reason.MEMORY, "");
     } else {
@@ -158,11 +162,19 @@ final class Exchange implements StreamListener {
     }
   }
 
-  int unreadBytes() {
-    return client.droppableBytes();
+  void reset() {
+    client.reset();
+    onClosed(Ending.RESET);
   }
 
-  void sweep(long now, boolean shortOfMemory) {
+  private void resetUnread() {
+    if (!closed) {
+      shared.stalledReaders.increment();
+      reset();
+    }
+  }
+
+  void sweep(long now, List<UnreadBytes.Reader> blocked) {
     if (stage == Stage.IDENTIFYING && head != null) {
       if (now - arrivedAt >= head.info().waitLimitNanos()) {
         refuse(Reason.TIME_OUT, "reviewing its credentials");
@@ -172,15 +184,17 @@ final class Exchange implements StreamListener {
     } else if (forwarding != null) {
       forwarding.sweep(now);
     }
-    ReaderPatience.Step step = patience.check(client, forwarding, now, shortOfMemory);
-    if (step == ReaderPatience.Step.RESET && !closed) {
-      shared.stalledReaders.increment();
-      client.reset();
-      onClosed(Ending.RESET);
+    ReaderPatience.Step step = patience.check(client, forwarding, now);
+    if (step == ReaderPatience.Step.RESET) {
+      resetUnread();
     } else if (step == ReaderPatience.Step.END_WATCH && stage == Stage.FORWARDED) {
       shared.stalledReaders.increment();
-      letGo();
-      client.end();
+      Objects.requireNonNull(forwarding).endWatchNow();
+    }
+    if (client.isBlocked()) {
+      blocked.add(
+          new UnreadBytes.Reader(
+              account, client.droppableBytes(), patience.stalledNanos(now), this::resetUnread));
     }
   }
 
@@ -215,9 +229,11 @@ final class Exchange implements StreamListener {
 
   /** The server's response has begun, so the request's head need not be held any longer. */
   void responding(int status, Http2Headers response) {
-    if (status == 401 && head != null && caller != null && caller.known()) {
-      shared.identities.tokenRefused(session, head.headers());
-      shared.upstream.unauthorized(caller.presentation());
+    if (head != null && caller != null) {
+      shared.identities.answered(session, head.headers(), caller.known(), status);
+      if (status == 401 && caller.known()) {
+        shared.upstream.unauthorized(caller.presentation());
+      }
     }
     describe(response);
     trace.answered(response, true);
@@ -239,16 +255,6 @@ final class Exchange implements StreamListener {
     head = null;
     body.release();
     client.releaseWindow(0);
-  }
-
-  /** With no server, operators still want to see who is asking, and that their rule bites. */
-  private boolean isDenied(RequestHead request) {
-    if (shared.identities.identify(session, request.headers(), false).getNow(null)
-        instanceof Verdict.Caller known) {
-      trace.identified(known.user());
-      return shared.admitter.denies(arrival(request, known, ""));
-    }
-    return false;
   }
 
   private void identify(RequestHead request) {
@@ -273,7 +279,12 @@ final class Exchange implements StreamListener {
     } else {
       caller = (Verdict.Caller) verdict;
       trace.identified(caller.user());
-      if (head.info().verb().equals("create")
+      account = caller.known() ? caller.user().name() : account;
+      connection.usedBy(account);
+      // With no server, operators still want to see who is asking, and that their rule bites.
+      if (!shared.upstream.available() && !shared.admitter.denies(arrival(head, caller, ""))) {
+        refuse(Reason.NO_UPSTREAM, "");
+      } else if (head.info().verb().equals("create")
           && !head.headers().contains(HttpHeaderNames.EXPECT)
           && shared.admitter.needsCreateName(head.info())) {
         stage = Stage.NAMING;

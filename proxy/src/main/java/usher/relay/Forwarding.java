@@ -12,7 +12,6 @@ import usher.identity.Presentation;
 import usher.identity.Verdict;
 import usher.request.Reason;
 import usher.request.Refusal;
-import usher.request.RequestInfo;
 import usher.upstream.Lane;
 import usher.upstream.Route;
 import usher.upstream.StreamRequest;
@@ -31,6 +30,9 @@ final class Forwarding implements StreamRequest, StreamListener {
   /** An informer lists again if its watch ends within a second without an event. */
   private static final long SHORTEST_WATCH = Duration.ofMillis(1100).toNanos();
 
+  /** For the rest of an event that is on its way, before a watch is ended without it. */
+  private static final long MAX_WAIT_FOR_EVENT = Duration.ofSeconds(5).toNanos();
+
   private static final int UPLOAD_WIDER_BY = (512 << 10) - Stream.INITIAL_WINDOW;
   private final Exchange exchange;
   private final Shared shared;
@@ -38,7 +40,8 @@ final class Forwarding implements StreamRequest, StreamListener {
   private final Presentation presentation;
   private final boolean watchRequest;
   private final boolean longRunning;
-  private final boolean resumes;
+  private final @Nullable WatchTerms watch;
+  private final CallerBudget.Account widerWindows;
   private final Permit permit;
   private final Route route;
   private final Attempts attempts = new Attempts();
@@ -65,10 +68,12 @@ final class Forwarding implements StreamRequest, StreamListener {
   Forwarding(
       Exchange exchange, RequestHead head, Verdict.Caller caller, Permit permit, Route route) {
     this.route = route;
+    this.watch = head.info().isWatch() ? WatchTerms.of(head) : null;
+    if (watch != null) {
+      watch.applyTo(head.headers());
+    }
     this.path = head.headers().path();
-    // kubectl stops when its watch ends, where a controller carries on.
-    this.resumes =
-        head.info().isWatch() && !head.get(HttpHeaderNames.USER_AGENT).startsWith("kubectl");
+    this.widerWindows = exchange.loop.shared.widerWindows.of(exchange.account);
     this.exchange = exchange;
     this.shared = exchange.loop.shared;
     this.client = exchange.client;
@@ -99,7 +104,7 @@ final class Forwarding implements StreamRequest, StreamListener {
 
   private void attempt() {
     if (!stopped) {
-      route.open(exchange.loop.events, lane, presentation, this);
+      route.open(exchange.loop.events, lane.afterGoAways(attempts.goAways()), presentation, this);
     }
   }
 
@@ -143,7 +148,7 @@ final class Forwarding implements StreamRequest, StreamListener {
       server.end();
     } else if (uploadWidenedBy == 0
         && uploaded > Stream.INITIAL_WINDOW
-        && shared.widerWindows.take(UPLOAD_WIDER_BY)) {
+        && widerWindows.take(UPLOAD_WIDER_BY, 1.0)) {
       uploadWidenedBy = UPLOAD_WIDER_BY;
       client.widenWindow(UPLOAD_WIDER_BY);
     }
@@ -160,7 +165,10 @@ final class Forwarding implements StreamRequest, StreamListener {
   @Override
   public void onHeaders(Http2Headers headers, boolean end) {
     int status = headers.getInt(Http2Headers.PseudoHeaderName.STATUS.value(), 0);
-    List<CharSequence> protocols = HopByHop.strip(headers);
+    // An aggregated API's 101 comes as it wrote it, perhaps with no Connection header.
+    List<CharSequence> protocols =
+        status == 101 ? headers.getAll(HttpHeaderNames.UPGRADE) : List.of();
+    HopByHop.strip(headers);
     if (status < 200 && status != 101) {
       if (interimHeads < MOST_INTERIM_HEADS) {
         interimHeads++;
@@ -176,11 +184,18 @@ final class Forwarding implements StreamRequest, StreamListener {
       tunnel = true;
       shared.tunnels.incrementAndGet();
     }
-    RequestInfo request = Objects.requireNonNull(head).info();
+
     head = null;
     path = "";
     response =
-        new ResponseBody(shared, request, headers, Objects.requireNonNull(server), client, permit);
+        new ResponseBody(
+            shared,
+            exchange.account,
+            watch,
+            headers,
+            Objects.requireNonNull(server),
+            client,
+            permit);
     permit.responded(status, ResponseBody.isApiType(headers));
     exchange.responding(status, headers);
     client.writeHeaders(headers, end);
@@ -239,7 +254,7 @@ final class Forwarding implements StreamRequest, StreamListener {
 
   /** People page through logs and leave shells open. */
   boolean mayGoUnread() {
-    return longRunning && !watchRequest;
+    return (longRunning || tunnel) && !watchRequest;
   }
 
   void clientFlushed() {
@@ -259,7 +274,7 @@ final class Forwarding implements StreamRequest, StreamListener {
       }
     }
     stop();
-    shared.widerWindows.giveBack(uploadWidenedBy);
+    widerWindows.giveBack(uploadWidenedBy);
     if (response != null) {
       response.release();
     }
@@ -272,7 +287,7 @@ final class Forwarding implements StreamRequest, StreamListener {
       server = null;
     }
     if (response != null) {
-      response.dropHalfEvent();
+      response.stop();
     }
     if (!stopped) {
       stopped = true;
@@ -292,8 +307,7 @@ final class Forwarding implements StreamRequest, StreamListener {
     if (response == null && (server == null || watchRequest)) {
       exchange.refuse(Reason.SHUTTING_DOWN, "");
     } else if (isWatch()) {
-      exchange.letGo();
-      client.end();
+      endWatchNow();
     } else if (tunnel) {
       exchange.letGo();
       client.hangUp();
@@ -305,11 +319,15 @@ final class Forwarding implements StreamRequest, StreamListener {
       response.sweep();
       // A connection can stall while this stream is only waiting for its turn on it.
       clientFlushed();
-      if (response.isWatch() && !ending && !response.isMidEvent() && route.shouldLeave(resumes)) {
+      if (response.isWatch()
+          && !ending
+          && !response.isMidEvent()
+          && route.shouldLeave(response.isResumable())) {
         endWatchAt(now);
       }
     }
-    if (ending && now - endAt >= 0 && (stopped || response == null || !response.isMidEvent())) {
+    boolean midEvent = !stopped && response != null && response.isMidEvent();
+    if (ending && now - endAt >= (midEvent ? MAX_WAIT_FOR_EVENT : 0)) {
       ending = false;
       if (isWatch()) {
         endWatch();
@@ -319,7 +337,9 @@ final class Forwarding implements StreamRequest, StreamListener {
     }
     long moved = uploaded + (response == null ? -1 : response.received());
     boolean mayBeSilent =
-        response == null ? mayGoUnread() : (longRunning && !halfClosed) || response.isPaused();
+        response == null
+            ? mayGoUnread()
+            : ((longRunning || tunnel) && !halfClosed) || response.isPaused();
     if (stopped || mayBeSilent || moved != movedBytes) {
       movedBytes = moved;
       movedAt = now;
@@ -330,14 +350,19 @@ final class Forwarding implements StreamRequest, StreamListener {
     }
   }
 
-  /** Ends the body cleanly, after which an informer resumes where it was. */
+  /** Ends it soon, but not so soon that an informer would list again. */
   private void endWatch() {
     exchange.letGo();
     endAt = exchange.arrivedAt + SHORTEST_WATCH;
     ending = shared.clock.nanos() - endAt < 0;
     if (!ending) {
-      client.end();
+      endWatchNow();
     }
+  }
+
+  void endWatchNow() {
+    exchange.letGo();
+    Objects.requireNonNull(response).endEarly();
   }
 
   /** A 429 in plain text is the server's own, unless a proxied Pod sent it. Nothing was done. */

@@ -1,20 +1,19 @@
 package usher.relay;
 
 import io.netty.channel.EventLoop;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import usher.time.Guarded;
 
 /**
  * One event loop's connections and exchanges. A single periodic sweep enforces all their time
  * limits, so that a request needs no timer of its own.
  */
 final class Loop {
-  private static final Logger log = LoggerFactory.getLogger(Loop.class);
 
   final Shared shared;
   final EventLoop events;
@@ -27,7 +26,6 @@ final class Loop {
   private final Set<ClientConnection> unused = new LinkedHashSet<>();
 
   private final Set<ClientConnection> handshaking = new LinkedHashSet<>();
-  private long unreadBytes;
 
   Loop(Shared shared, EventLoop events, int mostHandshakes) {
     this.shared = shared;
@@ -79,26 +77,23 @@ final class Loop {
     shared.exchanges.decrementAndGet();
   }
 
+  /**
+   * Whatever fails in its turn is closed, so that it cannot fail again and holds up nothing else.
+   */
   void sweep() {
-    try {
-      long now = shared.clock.nanos();
-      boolean shortOfMemory =
-          shared.unreadBytes.get() > shared.limits.unreadBytes()
-              || shared.exchanges.get() > shared.limits.exchanges();
-      long unread = 0;
-      for (Exchange exchange : exchanges.toArray(new Exchange[0])) {
-        exchange.sweep(now, shortOfMemory);
-        unread += exchange.unreadBytes();
+    long now = shared.clock.nanos();
+    List<UnreadBytes.Reader> blocked = new ArrayList<>();
+    for (Exchange exchange : exchanges.toArray(new Exchange[0])) {
+      if (!Guarded.run("Sweeping a request", () -> exchange.sweep(now, blocked))) {
+        Guarded.run("Resetting a request", exchange::reset);
       }
-      for (ClientConnection connection : connections.toArray(new ClientConnection[0])) {
-        connection.sweep(now, shortOfMemory);
-        unread += connection.stalledBytes();
-      }
-      shared.unreadBytes.addAndGet(unread - unreadBytes);
-      unreadBytes = unread;
-    } catch (RuntimeException e) {
-      log.error("A sweep failed", e);
     }
+    for (ClientConnection connection : connections.toArray(new ClientConnection[0])) {
+      if (!Guarded.run("Sweeping a connection", () -> connection.sweep(now, blocked))) {
+        connection.close();
+      }
+    }
+    shared.unread.enforce(this, blocked, shared.exchanges.get() > shared.limits.exchanges());
   }
 
   /** Watches end at random moments within the spread, so that they do not all come back at once. */

@@ -11,7 +11,6 @@ import usher.request.User;
  * @param reports hears of every request as it ends; null spares the work of keeping track
  */
 public record Observers(Refusals refusals, @Nullable Consumer<Report> reports) {
-  public static final Observers NONE = new Observers((request, user, agent, asked) -> {}, null);
 
   /** Hears of the refusals that were not admission's. */
   public interface Refusals {

@@ -2,7 +2,6 @@ package usher.relay;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import usher.wire.Connection;
 import usher.wire.Stream;
 
 /** How long a client may leave its response unread. Taking anything at all starts the time anew. */
@@ -12,8 +11,6 @@ final class ReaderPatience {
 
   /** Its client may only be paused, and a reset would make it list again. */
   private static final Duration UNREAD_ENDED_WATCH = Duration.ofMinutes(10);
-
-  private static final Duration WHEN_SHORT_OF_MEMORY = Duration.ofSeconds(1);
 
   enum Step {
     WAIT,
@@ -28,33 +25,28 @@ final class ReaderPatience {
     progressedAt = now;
   }
 
-  Step check(Stream client, @Nullable Forwarding forwarding, long now, boolean shortOfMemory) {
+  Step check(Stream client, @Nullable Forwarding forwarding, long now) {
     long unread = observe(client.isBlocked(), client.progress(), now);
     boolean watch = forwarding != null && forwarding.isWatch();
     boolean unlimited = forwarding != null && forwarding.mayGoUnread();
     Duration limit = watch ? UNREAD_ENDED_WATCH : UNREAD_RESPONSE;
-    if (holdsScarceMemory(unread, shortOfMemory) || (!unlimited && unread >= limit.toNanos())) {
+    if (!unlimited && unread >= limit.toNanos()) {
       return Step.RESET;
     }
     return watch && unread >= UNREAD_WATCH.toNanos() ? Step.END_WATCH : Step.WAIT;
   }
 
-  /** For a whole socket, which only a shortage of memory closes. */
-  boolean runsOut(Connection.Inbound client, long now, boolean shortOfMemory) {
-    long unread = observe(client.stalledBytes() > 0, client.progress(), now);
-    return holdsScarceMemory(unread, shortOfMemory);
+  /** As of the last {@link #observe}. */
+  long stalledNanos(long now) {
+    return now - progressedAt;
   }
 
   /** Returns the nanoseconds for which the reader has been blocked and has taken nothing. */
-  private long observe(boolean blocked, long seen, long now) {
+  long observe(boolean blocked, long seen, long now) {
     if (!blocked || seen != progress) {
       progress = seen;
       progressedAt = now;
     }
     return now - progressedAt;
-  }
-
-  private static boolean holdsScarceMemory(long unreadNanos, boolean shortOfMemory) {
-    return shortOfMemory && unreadNanos >= WHEN_SHORT_OF_MEMORY.toNanos();
   }
 }

@@ -23,6 +23,7 @@ import java.util.concurrent.TimeUnit;
 import usher.admission.Admitter;
 import usher.identity.Identities;
 import usher.time.Clock;
+import usher.time.Guarded;
 import usher.upstream.Upstream;
 import usher.wire.Sockets;
 
@@ -42,14 +43,17 @@ public final class Relay implements AutoCloseable {
     shared.upstream.loops().group().forEach(executors::add);
     int handshakes = Math.max(1, options.limits().handshakes() / executors.size());
     executors.forEach(each -> loops.put(each, new Loop(shared, (EventLoop) each, handshakes)));
-    listener = bind(options, new ServingTls(options.certificate()));
+    listener = bind(options, new ServingTls(options.certificate(), shared.upstream.tls()));
     address = (InetSocketAddress) listener.localAddress();
     shared.upstream.listeningOn(address);
     loops.forEach(
         (events, loop) ->
             sweepers.add(
                 events.scheduleWithFixedDelay(
-                    loop::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS)));
+                    Guarded.task("A sweep", loop::sweep),
+                    SWEEP_MILLIS,
+                    SWEEP_MILLIS,
+                    TimeUnit.MILLISECONDS)));
   }
 
   /**
@@ -75,7 +79,8 @@ public final class Relay implements AutoCloseable {
             options.authentication(),
             () -> upstream.access().credentials().certificate(),
             upstream.frontProxy());
-    Identities identities = new Identities(trust, upstream.reviewer(), clock, calendar);
+    Identities identities =
+        new Identities(trust, upstream.reviewer(), options.reviews(), clock, calendar);
     return new Relay(options, new Shared(options, upstream, admitter, identities, clock));
   }
 

@@ -4,7 +4,8 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.function.Supplier;
 import usher.credentials.CertifiedKey;
-import usher.identity.ClusterAuthentication;
+import usher.identity.CallerTrust;
+import usher.identity.ReviewTrouble;
 
 /**
  * How the relay listens. Each supplier gives the same instance until it changes, and never blocks.
@@ -14,17 +15,8 @@ import usher.identity.ClusterAuthentication;
 public record RelayOptions(
     InetSocketAddress address,
     Supplier<CertifiedKey> certificate,
-    Supplier<ClusterAuthentication> authentication,
+    Supplier<CallerTrust> authentication,
     List<IpNetwork> proxyProtocolFrom,
     Limits limits,
-    Observers observers) {
-
-  public RelayOptions(
-      InetSocketAddress address,
-      Supplier<CertifiedKey> certificate,
-      Supplier<ClusterAuthentication> authentication,
-      List<IpNetwork> proxyProtocolFrom,
-      Limits limits) {
-    this(address, certificate, authentication, proxyProtocolFrom, limits, Observers.NONE);
-  }
-}
+    Observers observers,
+    ReviewTrouble reviews) {}

@@ -7,12 +7,17 @@ import usher.wire.Stream;
 
 /**
  * What a request holds until its response begins. While it waits, that is all that has come, which
- * its window bounds. Once sent, a small body is kept, in case the server never begins on it.
+ * its window bounds. Once sent, its start is kept, in case the server never begins on it.
  */
 final class RequestBody {
 
   private static final int SMALL_BYTES = 16 * 1024;
-  private static final int KEPT_BYTES = 128 * 1024;
+
+  /** More than can be on its way to a server that has not begun on it: both windows together. */
+  private static final int KEPT_BYTES = 1 << 20;
+
+  /** A large body that has been sent must leave room for those that have yet to be. */
+  private static final double KEPT_SHARE = 0.5;
 
   private final Budget budget;
   private final Holdings holdings;
@@ -48,7 +53,9 @@ final class RequestBody {
   /** Notes bytes that have also gone to the server. */
   void keep(ByteBuf data, boolean end) {
     ended = end;
-    if (whole && (chunks.bytes() + data.readableBytes() > KEPT_BYTES || !hold(data, end))) {
+    int bytes = chunks.bytes() + data.readableBytes();
+    boolean room = bytes <= SMALL_BYTES || (bytes <= KEPT_BYTES && budget.isUnder(KEPT_SHARE));
+    if (whole && !(room && hold(data, end))) {
       release();
     }
   }

@@ -4,9 +4,9 @@ import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import usher.admission.Permit;
-import usher.request.RequestInfo;
 import usher.wire.Stream;
 
 /** Moves a response's body to the client as fast as it reads, and tells the permit what passes. */
@@ -24,11 +24,12 @@ final class ResponseBody {
           "application/yaml",
           "application/cbor");
 
-  private final Shared shared;
+  private final CallerBudget.Account widerWindows;
   private final Stream server;
   private final Stream client;
   private final Permit permit;
-  private final boolean watch;
+  private final @Nullable WatchTerms watch;
+  private final boolean encoded;
   private final boolean gzip;
   private final @Nullable WholeEvents events;
   private long received;
@@ -38,30 +39,30 @@ final class ResponseBody {
 
   ResponseBody(
       Shared shared,
-      RequestInfo request,
+      String caller,
+      @Nullable WatchTerms terms,
       Http2Headers headers,
       Stream server,
       Stream client,
       Permit permit) {
-    this.shared = shared;
+    this.widerWindows = shared.widerWindows.of(caller);
     this.server = server;
     this.client = client;
     this.permit = permit;
     this.gzip = headers.contains(HttpHeaderNames.CONTENT_ENCODING, "gzip", true);
+    this.encoded = headers.contains(HttpHeaderNames.CONTENT_ENCODING);
     this.watch =
-        request.isWatch()
-            && "200".contentEquals(headers.status())
-            && !headers.contains(HttpHeaderNames.CONTENT_LENGTH)
-            && !headers.contains(HttpHeaderNames.CONTENT_ENCODING);
-    EventScanner.Format format =
-        watch
-            ? EventScanner.Format.of(headers.get(HttpHeaderNames.CONTENT_TYPE, "").toString())
+        "200".contentEquals(headers.status()) && !headers.contains(HttpHeaderNames.CONTENT_LENGTH)
+            ? terms
             : null;
-    this.events =
-        format == null
+    WatchFormat format =
+        watch == null || encoded != gzip
             ? null
-            : new WholeEvents(
-                new EventScanner(format, expectsMark(request)), shared.halfEvents, client);
+            : WatchFormat.of(headers.get(HttpHeaderNames.CONTENT_TYPE, "").toString());
+    this.events =
+        watch == null || format == null
+            ? null
+            : new WholeEvents(format, gzip, watch, shared.halfEvents.of(caller), client);
   }
 
   static boolean isApiType(Http2Headers response) {
@@ -76,7 +77,25 @@ final class ResponseBody {
 
   /** Whether this is a stream of events, which can be ended early and still be whole. */
   boolean isWatch() {
-    return watch;
+    return watch != null;
+  }
+
+  /** Whether the client could now resume where it is, and has shown that it would. */
+  boolean isResumable() {
+    return watch != null
+        && watch.resumes()
+        && (events == null ? !watch.hasInitialEvents() && !encoded : events.hasSentInitialEvents());
+  }
+
+  /** Ends a watch that the server has not ended. */
+  void endEarly() {
+    if (events != null) {
+      events.endEarly();
+    } else if (encoded || Objects.requireNonNull(watch).needsWarning()) {
+      client.cutOff();
+    } else {
+      client.end();
+    }
   }
 
   boolean isMidEvent() {
@@ -93,16 +112,19 @@ final class ResponseBody {
 
   void pass(ByteBuf data, boolean end) {
     int bytes = data.readableBytes();
-    if (bytes > 0) {
-      received += bytes;
-      permit.received(bytes);
-    }
+    received += bytes;
     for (int i = Math.max(0, bytes - Integer.BYTES); gzip && i < bytes; i++) {
       lastFourBytes = lastFourBytes >>> 8 | data.getByte(data.readerIndex() + i) << 24;
     }
     if (events == null) {
       client.writeData(data);
-    } else if (events.pass(data)) {
+    } else {
+      bytes = events.pass(data);
+    }
+    if (bytes > 0) {
+      permit.received(bytes);
+    }
+    if (events != null && events.passedMark()) {
       permit.initialEventsEnded();
     }
     if (!end) {
@@ -125,7 +147,9 @@ final class ResponseBody {
 
   /** The size in a gzip body's trailer, or 0. */
   long uncompressedBytes() {
-    return gzip && received >= Integer.BYTES ? Integer.toUnsignedLong(lastFourBytes) : 0;
+    return gzip && watch == null && received >= Integer.BYTES
+        ? Integer.toUnsignedLong(lastFourBytes)
+        : 0;
   }
 
   void sweep() {
@@ -134,32 +158,29 @@ final class ResponseBody {
     }
   }
 
-  void dropHalfEvent() {
+  void stop() {
     if (events != null) {
-      events.dropHalf();
+      events.close();
     }
   }
 
   /** Only once the client's stream is closed, since its backlog is what the window stood for. */
   void release() {
-    dropHalfEvent();
-    shared.widerWindows.giveBack(widenedBy);
+    stop();
+    widerWindows.giveBack(widenedBy);
     widenedBy = 0;
   }
 
   /** Every response starts with a small window, and one that proves large earns a wide one. */
   private void widenIfBulky() {
+    boolean watch = isWatch();
     int more = watch ? WATCH_WIDER_BY : WIDER_BY;
     if (widenedBy == 0
         && received > (watch ? 2 * Stream.INITIAL_WINDOW : Stream.INITIAL_WINDOW / 4)
         && !client.isBlocked()
-        && shared.widerWindows.take(more, watch ? WATCH_SHARE : 1.0)) {
+        && widerWindows.take(more, watch ? WATCH_SHARE : 1.0)) {
       widenedBy = more;
       server.widenWindow(more);
     }
-  }
-
-  private static boolean expectsMark(RequestInfo request) {
-    return request.query().sendsInitialEvents() && request.query().isTrue("allowWatchBookmarks");
   }
 }

@@ -5,7 +5,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import usher.admission.Admitter;
 import usher.identity.Identities;
@@ -29,9 +28,9 @@ final class Shared {
 
   final Budget held;
   final Map<String, Holdings.Address> addresses = new ConcurrentHashMap<>();
-  final Budget widerWindows = new Budget(48L << 20);
-  final Budget halfEvents = new Budget(16L << 20);
-  final AtomicLong unreadBytes = new AtomicLong();
+  final CallerBudget widerWindows = new CallerBudget(48L << 20);
+  final CallerBudget halfEvents = new CallerBudget(16L << 20);
+  final UnreadBytes unread;
   final AtomicInteger connections = new AtomicInteger();
   final AtomicInteger exchanges = new AtomicInteger();
   final AtomicInteger tunnels = new AtomicInteger();
@@ -56,6 +55,7 @@ final class Shared {
     this.identities = identities;
     this.clock = clock;
     this.held = new Budget(limits.heldBytes());
+    this.unread = new UnreadBytes(limits.unreadBytes());
     this.crowdSince = clock.nanos();
   }
 

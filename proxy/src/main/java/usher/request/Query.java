@@ -16,6 +16,7 @@ public record Query(Map<String, String> parameters) {
           "watch",
           "fieldSelector",
           "labelSelector",
+          "shardSelector",
           "limit",
           "continue",
           "resourceVersion",

@@ -12,7 +12,7 @@ public enum Reason {
   MEMORY("too many bodies are already held, unsent or unread"),
   SHUTTING_DOWN("this instance is shutting down"),
   NO_UPSTREAM("the API server is not answering"),
-  NO_CLIENT_CA("the cluster's client CA is not known yet");
+  NO_CLIENT_CA("callers with a certificate cannot be passed on");
 
   private final String label = name().toLowerCase(Locale.ROOT).replace('_', '-');
   private final String explanation;

@@ -36,6 +36,11 @@ public record RequestInfo(
     return resourceRequest && verb.equals("list");
   }
 
+  /** A watch that stands in for a list, as informers send from client-go 1.35. */
+  public boolean isStreamingList() {
+    return isWatch() && query.isTrue("sendInitialEvents");
+  }
+
   /** True for the verbs that change objects, and so wake watches. */
   public boolean isWrite() {
     return resourceRequest
@@ -72,17 +77,18 @@ public record RequestInfo(
     return (timeout > 0 ? Math.min(timeout, SERVER_DEADLINE_NANOS) : SERVER_DEADLINE_NANOS) / 4;
   }
 
-  public RequestInfo withName(String newName) {
+  /** The list that a streaming list stands in for. It has no pages. */
+  public RequestInfo asList() {
     return new RequestInfo(
-        resourceRequest,
-        verb,
+        true,
+        "list",
         path,
         apiGroup,
         apiVersion,
         resource,
         subresource,
         namespace,
-        newName,
-        query);
+        name,
+        Query.EMPTY);
   }
 }

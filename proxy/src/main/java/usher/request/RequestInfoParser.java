@@ -6,6 +6,12 @@ import java.util.Locale;
 
 /** Follows kube-apiserver step for step, oddities included: a difference could be exploited. */
 final class RequestInfoParser {
+  /**
+   * Past 10,000 pairs a server built with Go 1.26 reads the query as empty and an older one does
+   * not, so usher could not know what is asked. One pair is left for usher to add.
+   */
+  private static final int MAX_QUERY_PAIRS = 9_999;
+
   private RequestInfoParser() {}
 
   static RequestInfo parse(String method, String target) throws MalformedTargetException {
@@ -42,6 +48,13 @@ final class RequestInfoParser {
     String name = rest.size() > 1 ? rest.get(1) : "";
     String subresource = rest.size() > 2 && !verb.equals("proxy") ? rest.get(2) : "";
 
+    boolean ofCollection = name.isEmpty() || verb.equals("watch");
+    if (ofCollection
+        && target.length() > MAX_QUERY_PAIRS
+        && target.chars().skip(mark + 1L).filter(c -> c == '&').count() >= MAX_QUERY_PAIRS) {
+      throw new MalformedTargetException(
+          "the query has more than " + MAX_QUERY_PAIRS + " parameters");
+    }
     if (name.isEmpty() && verb.equals("get")) {
       verb = query.isTrue("watch") ? "watch" : "list";
       name =

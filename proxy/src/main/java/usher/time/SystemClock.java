@@ -4,12 +4,9 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Real time. Timers run on one daemon thread. */
 public final class SystemClock implements Clock, AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(SystemClock.class);
 
   private final ScheduledThreadPoolExecutor timers =
       new ScheduledThreadPoolExecutor(
@@ -26,21 +23,14 @@ public final class SystemClock implements Clock, AutoCloseable {
 
   @Override
   public Timer schedule(long delayNanos, Runnable task) {
-    Future<?> future = timers.schedule(() -> runLogged(task), delayNanos, TimeUnit.NANOSECONDS);
+    Future<?> future =
+        timers.schedule(Guarded.task("A timer", task), delayNanos, TimeUnit.NANOSECONDS);
     return () -> future.cancel(false);
   }
 
   @Override
   public void close() {
     timers.shutdownNow();
-  }
-
-  private static void runLogged(Runnable task) {
-    try {
-      task.run();
-    } catch (RuntimeException e) {
-      log.error("A timer failed", e);
-    }
   }
 
   private static Thread daemon(Runnable body) {

@@ -7,8 +7,11 @@ import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.URI;
+import java.security.Principal;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import usher.credentials.ClusterAccess;
@@ -18,7 +21,7 @@ import usher.identity.Presentation;
 final class Backend {
   final Upstream upstream;
   final Health health;
-  private final TlsFallback dialer;
+  private final Dialer dialer;
   private final IdentityHashMap<EventExecutor, Pools> pools = new IdentityHashMap<>();
   private final AtomicInteger connections = new AtomicInteger();
   private final AsciiString scheme;
@@ -32,7 +35,7 @@ final class Backend {
     scheme = AsciiString.of(server.getScheme()).toLowerCase();
     authority = AsciiString.of(Dialer.authority(server));
     pathPrefix = pathPrefix(server);
-    TlsFallback own = new TlsFallback(upstream.newDialer(endpoint), upstream.clock);
+    Dialer own = upstream.newDialer(endpoint);
     dialer = own;
     EventLoop home = upstream.home;
     health =
@@ -88,6 +91,11 @@ final class Backend {
             health.failed(startedAt, dial.cause());
           }
         });
+  }
+
+  CompletableFuture<List<Principal>> namedAuthorities() {
+    return dialer.namedAuthorities(
+        upstream.home, upstream.profile(Lane.APART, Presentation.CALLER));
   }
 
   /** Makes no more connections. Those that are open stay so. */

@@ -1,5 +1,7 @@
 package usher.upstream;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
@@ -10,8 +12,11 @@ import io.netty.channel.EventLoop;
 import io.netty.handler.proxy.HttpProxyHandler;
 import io.netty.handler.proxy.ProxyHandler;
 import io.netty.handler.proxy.Socks5ProxyHandler;
+import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.resolver.NoopAddressResolverGroup;
+import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
@@ -19,16 +24,22 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.security.Principal;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import javax.net.ssl.SNIServerName;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.StandardConstants;
 import org.jspecify.annotations.Nullable;
 import usher.credentials.ClusterAccess;
 import usher.wire.Sockets;
@@ -70,6 +81,29 @@ final class Dialer implements AutoCloseable {
 
   /** Succeeds when the connection can take a stream. */
   Future<ServerConnection> dial(EventLoop loop, TlsProfile profile) {
+    return dial(loop, profile, () -> context(profile));
+  }
+
+  /** Shakes hands, only to hear which CAs the server names for clients' certificates. */
+  CompletableFuture<List<Principal>> namedAuthorities(EventLoop loop, TlsProfile profile) {
+    CompletableFuture<List<Principal>> result = new CompletableFuture<>();
+    AtomicReference<List<Principal>> named = new AtomicReference<>(List.of());
+    Future<ServerConnection> dial = dial(loop, profile, () -> profile.newContext(named::set));
+    dial.addListener(
+        done -> {
+          if (dial.isSuccess()) {
+            dial.getNow().channel().close();
+            result.complete(named.get());
+          } else {
+            result.completeExceptionally(
+                new IOException(Upstream.describe(dial.cause()), dial.cause()));
+          }
+        });
+    return result;
+  }
+
+  private Future<ServerConnection> dial(
+      EventLoop loop, TlsProfile profile, Supplier<SslContext> tls) {
     Promise<ServerConnection> result = loop.newPromise();
     Promise<Plan> planned = loop.newPromise();
     failLate(loop, planned, "the name lookup took too long");
@@ -82,7 +116,7 @@ final class Dialer implements AutoCloseable {
           }
         });
     try {
-      slowWork.execute(() -> plan(profile, planned));
+      slowWork.execute(() -> plan(profile, tls, planned));
     } catch (RejectedExecutionException closed) {
       planned.tryFailure(new IOException("usher is shutting down"));
     }
@@ -94,7 +128,7 @@ final class Dialer implements AutoCloseable {
     slowWork.shutdownNow();
   }
 
-  private void plan(TlsProfile profile, Promise<Plan> planned) {
+  private void plan(TlsProfile profile, Supplier<SslContext> tls, Promise<Plan> planned) {
     if (planned.isDone()) {
       return;
     }
@@ -109,7 +143,7 @@ final class Dialer implements AutoCloseable {
           new Plan(
               endpoint,
               addresses,
-              isTls(endpoint.server()) ? context(profile) : null,
+              isTls(endpoint.server()) ? tls.get() : null,
               proxy != null && isTls(proxy) ? context(profile.forProxy()) : null));
     } catch (IOException | RuntimeException e) {
       planned.tryFailure(e);
@@ -117,7 +151,7 @@ final class Dialer implements AutoCloseable {
   }
 
   private SslContext context(TlsProfile profile) {
-    return contexts.get(profile, TlsProfile::newContext);
+    return contexts.get(profile, each -> each.newContext());
   }
 
   private void connect(EventLoop loop, Plan plan, int index, Promise<ServerConnection> result) {
@@ -173,19 +207,29 @@ final class Dialer implements AutoCloseable {
     URI proxy = plan.endpoint().proxy();
     if (proxy != null) {
       if (plan.proxyTls() != null) {
-        channel
-            .pipeline()
-            .addLast(plan.proxyTls().newHandler(channel.alloc(), host(proxy), port(proxy)));
+        channel.pipeline().addLast(tlsHandler(plan.proxyTls(), channel, host(proxy), port(proxy)));
       }
       channel.pipeline().addLast(proxyHandler(proxy, new InetSocketAddress(address, port(proxy))));
     }
     if (plan.tls() != null) {
       URI server = plan.endpoint().server();
       String name = Objects.requireNonNullElse(plan.endpoint().tlsServerName(), host(server));
-      channel
-          .pipeline()
-          .addLast(Sockets.TLS, plan.tls().newHandler(channel.alloc(), name, port(server)));
+      channel.pipeline().addLast(Sockets.TLS, tlsHandler(plan.tls(), channel, name, port(server)));
     }
+  }
+
+  /** Left to itself, the JDK would not send a name that has an underscore or no dot. */
+  private static SslHandler tlsHandler(SslContext context, Channel channel, String host, int port) {
+    SslHandler handler = context.newHandler(channel.alloc(), host, port);
+    if (context instanceof JdkSslContext
+        && NetUtil.createByteArrayFromIpAddressString(host) == null) {
+      byte[] name = host.replaceFirst("\\.$", "").getBytes(US_ASCII);
+      SSLParameters parameters = handler.engine().getSSLParameters();
+      parameters.setServerNames(
+          List.of(new SNIServerName(StandardConstants.SNI_HOST_NAME, name) {}));
+      handler.engine().setSSLParameters(parameters);
+    }
+    return handler;
   }
 
   private static ProxyHandler proxyHandler(URI proxy, InetSocketAddress address) {

@@ -35,6 +35,14 @@ public enum Lane {
     this.transport = transport;
   }
 
+  /**
+   * The lane for a request that the server has left unprocessed so many times. Other callers' 401s
+   * can retire one HTTP/2 connection after another, but not one that a request has to itself.
+   */
+  public Lane afterGoAways(int count) {
+    return count >= 2 && transport == Transport.HTTP2_IF_POSSIBLE ? APART : this;
+  }
+
   Transport transport() {
     return transport;
   }

@@ -5,7 +5,7 @@ import usher.placement.Site;
 /** One server's standing with the balancer, whose lock guards all that is not volatile. */
 final class Member {
   final Backend backend;
-  final ApiClient client;
+  final OwnClient client;
   final Readiness readiness;
   final Site site;
   final Warmth warmth = new Warmth();

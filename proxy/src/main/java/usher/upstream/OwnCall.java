@@ -28,6 +28,7 @@ final class OwnCall implements StreamRequest, StreamListener {
   private final ApiClient.StreamListener listener;
   private @Nullable Stream stream;
   private int attempts;
+  private int goAways;
   private boolean responded;
   private boolean ended;
 
@@ -126,6 +127,7 @@ final class OwnCall implements StreamRequest, StreamListener {
   @Override
   public void onClosed(Ending ending) {
     stream = null;
+    goAways += ending == Ending.UNPROCESSED ? 1 : 0;
     if (ending == Ending.COMPLETE) {
       end(null);
     } else if (!responded && attempts < MOST_ATTEMPTS && maySendAgain(ending)) {
@@ -143,7 +145,7 @@ final class OwnCall implements StreamRequest, StreamListener {
   private void attempt() {
     if (!ended) {
       attempts++;
-      route.open(loop, request.lane(), request.presentation(), this);
+      route.open(loop, request.lane().afterGoAways(goAways), request.presentation(), this);
     }
   }
 

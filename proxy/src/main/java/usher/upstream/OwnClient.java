@@ -9,7 +9,10 @@ import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.security.Principal;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -20,10 +23,13 @@ import usher.identity.Presentation;
 import usher.identity.Reviewer;
 import usher.identity.UserHeaders;
 import usher.request.User;
+import usher.wire.StreamListener;
 
 /** Makes usher's own calls and reviews, all on one event loop so that they share connections. */
-final class OwnClient implements ApiClient, Reviewer {
-  private static final Duration REVIEW_TIMEOUT = Duration.ofSeconds(10);
+final class OwnClient implements ApiClient, Reviewer, ServerProbe {
+  /** A review passes through admission webhooks, which may hang for 30 s and then be ignored. */
+  private static final Duration REVIEW_TIMEOUT = Duration.ofSeconds(35);
+
   private static final int LARGEST_ANSWER = 32 << 20;
 
   private final Upstream upstream;
@@ -61,6 +67,23 @@ final class OwnClient implements ApiClient, Reviewer {
   @Override
   public CompletableFuture<Answer> postAsUsher(String target, String json) {
     return review(asUsher(Lane.REVIEW, "POST", target, json));
+  }
+
+  @Override
+  public String url() {
+    return Objects.requireNonNull(server).site.name();
+  }
+
+  @Override
+  public CompletableFuture<List<Principal>> namedAuthorities() {
+    return Objects.requireNonNull(server).backend.namedAuthorities();
+  }
+
+  @Override
+  public CompletableFuture<Response> ask(
+      Presentation presentation, Http2Headers shown, String target, @Nullable String json) {
+    Http2Headers headers = headers(json == null ? "GET" : "POST", target, json).add(shown);
+    return collect(new OwnCall.Request(Lane.APART, presentation, headers, json), REVIEW_TIMEOUT);
   }
 
   private CompletableFuture<Answer> review(OwnCall.Request request) {

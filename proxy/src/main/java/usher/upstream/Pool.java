@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import usher.identity.Presentation;
+import usher.time.Guarded;
 import usher.wire.Sockets;
 
 /** One event loop's connections for one lane and one client certificate. Owned by that loop. */
@@ -88,7 +89,9 @@ final class Pool {
   }
 
   void sweep(long now) {
-    List.copyOf(connections).forEach(each -> each.sweep(now, backend.health));
+    List.copyOf(connections)
+        .forEach(
+            each -> Guarded.run("Sweeping a connection", () -> each.sweep(now, backend.health)));
   }
 
   /** Each connection closes once its streams have ended. usher's own watches start anew at once. */

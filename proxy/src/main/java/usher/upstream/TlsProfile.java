@@ -5,16 +5,18 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.netty.handler.ssl.ApplicationProtocolNames;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SslProvider;
-import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.UncheckedIOException;
+import java.security.Principal;
 import java.security.cert.X509Certificate;
 import java.security.interfaces.EdECKey;
 import java.util.List;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import usher.credentials.CertifiedKey;
-import usher.wire.Sockets;
+import usher.wire.PeerCheck;
+import usher.wire.SingleKey;
+import usher.wire.TlsProvider;
 
 /**
  * All that a connection's TLS depends on. Each profile has a context of its own, and so its own
@@ -25,7 +27,7 @@ record TlsProfile(
     boolean skipVerify,
     @Nullable CertifiedKey certificate,
     Lane.Transport transport,
-    boolean onJdk) {
+    TlsProvider provider) {
 
   static Cache<TlsProfile, SslContext> newCache() {
     return Caffeine.newBuilder().executor(Runnable::run).maximumSize(16).build();
@@ -33,44 +35,38 @@ record TlsProfile(
 
   /** For an HTTPS proxy, which kubectl verifies against the same authorities. */
   TlsProfile forProxy() {
-    return new TlsProfile(authorities, skipVerify, null, Lane.Transport.HTTP1, onJdk);
-  }
-
-  TlsProfile withJdk() {
-    return new TlsProfile(authorities, skipVerify, certificate, transport, true);
+    return new TlsProfile(authorities, skipVerify, null, Lane.Transport.HTTP1, provider);
   }
 
   /** Slow, and may read the system's trust store: not for an event loop. */
   SslContext newContext() {
-    SslContextBuilder builder = SslContextBuilder.forClient();
-    if (skipVerify) {
-      builder.trustManager(InsecureTrustManagerFactory.INSTANCE);
-    } else if (!authorities.isEmpty()) {
-      builder.trustManager(authorities);
-    }
-    builder.endpointIdentificationAlgorithm(skipVerify ? null : "HTTPS");
-    if (certificate != null) {
-      builder.keyManager(certificate.key(), certificate.chain());
-    }
-    String[] protocols =
-        transport == Lane.Transport.HTTP2_IF_POSSIBLE
-            ? new String[] {ApplicationProtocolNames.HTTP_2, ApplicationProtocolNames.HTTP_1_1}
-            : new String[] {ApplicationProtocolNames.HTTP_1_1};
-    Sockets.offering(builder, protocols);
-    if (needsJdk()) {
-      builder.sslProvider(SslProvider.JDK);
-    }
+    return newContext(needsJdk() ? TlsProvider.JDK : provider, new SingleKey(certificate));
+  }
+
+  /** One that tells which CAs the server names. It serves once, as a resumed session names none. */
+  SslContext newContext(Consumer<List<Principal>> onIssuers) {
+    return newContext(TlsProvider.JDK, new SingleKey(null, onIssuers));
+  }
+
+  private SslContext newContext(TlsProvider chosen, SingleKey key) {
+    SslContextBuilder builder =
+        SslContextBuilder.forClient()
+            .keyManager(key)
+            .trustManager(skipVerify ? PeerCheck.NONE : new ServerCheck(authorities))
+            .endpointIdentificationAlgorithm(null);
     try {
-      return builder.build();
+      return transport == Lane.Transport.HTTP2_IF_POSSIBLE
+          ? chosen.build(
+              builder, ApplicationProtocolNames.HTTP_2, ApplicationProtocolNames.HTTP_1_1)
+          : chosen.build(builder, ApplicationProtocolNames.HTTP_1_1);
     } catch (SSLException e) {
       throw new UncheckedIOException(e);
     }
   }
 
   private boolean needsJdk() {
-    return onJdk
-        // Only the JDK's engine goes on in one direction after the other has closed.
-        || transport == Lane.Transport.TUNNEL
+    // Only the JDK's engine goes on in one direction after the other has closed.
+    return transport == Lane.Transport.TUNNEL
         // Netty's BoringSSL client would leave such a certificate out, and connect as nobody.
         || (certificate != null && certificate.key() instanceof EdECKey);
   }

@@ -28,6 +28,8 @@ import usher.identity.HeaderText;
 import usher.identity.Presentation;
 import usher.identity.Reviewer;
 import usher.placement.Need;
+import usher.time.Guarded;
+import usher.wire.TlsProvider;
 
 /** The API servers as usher reaches them. It connects only when asked to. Safe on any thread. */
 public final class Upstream implements AutoCloseable {
@@ -42,6 +44,7 @@ public final class Upstream implements AutoCloseable {
   private final EventLoops loops;
   private final ClusterAccess access;
   private final @Nullable Supplier<CertifiedKey> frontProxy;
+  private final TlsProvider tls;
   private final Resolver resolver;
   private final Balancer balancer;
   private final OwnClient client;
@@ -58,8 +61,9 @@ public final class Upstream implements AutoCloseable {
       EventLoops loops,
       ClusterAccess access,
       ServerList servers,
-      @Nullable Supplier<CertifiedKey> frontProxy) {
-    this(loops, access, servers, frontProxy, System::nanoTime, InetAddress::getAllByName);
+      @Nullable Supplier<CertifiedKey> frontProxy,
+      TlsProvider tls) {
+    this(loops, access, servers, frontProxy, tls, System::nanoTime, InetAddress::getAllByName);
   }
 
   /** The clock gives monotonic nanoseconds, for pings and idle connections. */
@@ -68,8 +72,10 @@ public final class Upstream implements AutoCloseable {
       ClusterAccess access,
       ServerList servers,
       @Nullable Supplier<CertifiedKey> frontProxy,
+      TlsProvider tls,
       LongSupplier clock,
       Resolver resolver) {
+    this.tls = tls;
     this.loops = loops;
     this.access = access;
     this.frontProxy = frontProxy;
@@ -81,9 +87,13 @@ public final class Upstream implements AutoCloseable {
     balancer.configure(servers);
     client = new OwnClient(this, null);
     sweepers.add(
-        home.scheduleWithFixedDelay(balancer::step, 0, SWEEP_MILLIS, TimeUnit.MILLISECONDS));
+        home.scheduleWithFixedDelay(
+            Guarded.task("Weighing the servers", balancer::step),
+            0,
+            SWEEP_MILLIS,
+            TimeUnit.MILLISECONDS));
     for (EventExecutor loop : loops.group()) {
-      Runnable sweep = () -> sweep((EventLoop) loop);
+      Runnable sweep = Guarded.task("A sweep", () -> sweep((EventLoop) loop));
       sweepers.add(
           loop.scheduleWithFixedDelay(sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS));
     }
@@ -107,6 +117,18 @@ public final class Upstream implements AutoCloseable {
 
   public @Nullable Supplier<CertifiedKey> frontProxy() {
     return frontProxy;
+  }
+
+  public TlsProvider tls() {
+    return tls;
+  }
+
+  /** One for each listed server. */
+  public List<ServerProbe> probes() {
+    return balancer.members().stream()
+        .filter(member -> member.listed)
+        .<ServerProbe>map(member -> member.client)
+        .toList();
   }
 
   public Balancer balancer() {
@@ -218,7 +240,7 @@ public final class Upstream implements AutoCloseable {
         access.endpoint().skipTlsVerify(),
         certificate,
         lane.transport(),
-        false);
+        tls);
   }
 
   boolean hasRoomFor(Lane.Transport transport) {

@@ -6,12 +6,8 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.epoll.EpollSocketChannelConfig;
 import io.netty.channel.socket.DuplexChannel;
-import io.netty.handler.ssl.ApplicationProtocolConfig;
-import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.ReferenceCountedOpenSslEngine;
-import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
-import io.netty.handler.ssl.SslProvider;
 import java.util.concurrent.TimeUnit;
 
 /** What the sockets and the TLS of both legs have in common. */
@@ -23,27 +19,7 @@ public final class Sockets {
   public static final WriteBufferWaterMark WATER_MARK =
       new WriteBufferWaterMark(256 * 1024, 512 * 1024);
 
-  /**
-   * Netty passes a key through a store that never leaves memory. The default kind would first
-   * stretch its empty password, which takes a cold JVM a tenth of a second.
-   */
-  public static final String KEY_STORE = "JKS";
-
   private Sockets() {}
-
-  /** Chooses BoringSSL where it loads, and offers these application protocols, best first. */
-  public static SslContextBuilder offering(SslContextBuilder builder, String... protocols) {
-    return builder
-        .sslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK)
-        .keyStoreType(KEY_STORE)
-        .protocols("TLSv1.3", "TLSv1.2")
-        .applicationProtocolConfig(
-            new ApplicationProtocolConfig(
-                ApplicationProtocolConfig.Protocol.ALPN,
-                ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
-                ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
-                protocols));
-  }
 
   /** Closes without TLS's goodbye, which a dead peer would delay and a live one take for an end. */
   public static void closeAbruptly(Channel channel) {

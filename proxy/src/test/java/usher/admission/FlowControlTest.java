@@ -116,6 +116,23 @@ class FlowControlTest {
     assertThat(control.explain(parse("GET", PODS), ALICE).cost().initialSeats()).isEqualTo(6);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {4, 40})
+  void usersWhoLeaveListsUnreadShutOutNobodyWhoSharesTheirProgram(int users) {
+    start(true);
+    send(ALICE, PODS).answer(50_000_000);
+    for (int i = 0; i < 12 * users; i++) {
+      Attempt list = send(user("stalled-" + i % users), PODS);
+      if (list.admitted()) {
+        list.begin(1_000_000).permit().readerPaused(true);
+        run(1_000);
+      }
+    }
+
+    assertThat(send(ALICE, PODS).admitted()).isTrue();
+    assertThat(send(user("stalled-0"), PODS).refusal().reason()).isEqualTo(Reason.MEMORY);
+  }
+
   @Test
   void unreadListsHoldNoSeatsAndOnlyTheirOwnerIsHeldToAccount() {
     start(true);

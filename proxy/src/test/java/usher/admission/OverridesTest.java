@@ -98,6 +98,24 @@ class OverridesTest {
   }
 
   @Test
+  void aStreamingListIsAListUntilItsMarkAndAWatchThroughout() {
+    String streaming = WATCH + "&sendInitialEvents=true&limit=5";
+    for (String denied : List.of("verb=list", "'verb=list,paged=false'", "verb=watch")) {
+      usher.setRules(Rules.inForce("selector: " + denied + ", deny: true, ttl: 1m"));
+      assertThat(send(MASTER, streaming).admitted()).as(denied).isFalse();
+    }
+
+    usher.setRules(
+        Rules.inForce(
+            "selector: verb=watch, maxWatches: 1", "selector: verb=list, maxInFlight: 1"));
+    Attempt first = send(MASTER, streaming).begin(0);
+    assertThat(send(MASTER, "/api/v1/pods").refusal().source()).endsWith("maxInFlight 1");
+    first.permit().initialEventsEnded();
+    assertThat(send(MASTER, "/api/v1/pods").admitted()).isTrue();
+    assertThat(send(MASTER, WATCH).refusal().source()).endsWith("maxWatches 1");
+  }
+
+  @Test
   void aBudgetIsSharedUnlessItIsPerUser() {
     usher.setRules(Rules.inForce("maxInFlight: 1"));
     send(MALLORY, POD + "/log");

@@ -32,12 +32,12 @@ class CheckIT {
   void aFrontProxyCertificateThatTheClusterWillNotTrust() throws IOException {
     Run otherCa = check(admin, frontProxy("alice"));
     assertThat(otherCa.status()).isEqualTo(2);
-    assertThat(otherCa.out()).contains("will not trust", "--requestheader-client-ca-file");
+    assertThat(otherCa.out()).contains("the ordinary user alice", "--requestheader-client-ca-file");
 
     var authority = new CertificateAuthority(plane.pki().load("front-proxy-ca"));
     plane.pki().save("other-proxy", authority.issueClient("other-proxy"));
     assertThat(check(admin, frontProxy("other-proxy")).out())
-        .contains("not other-proxy", "--requestheader-allowed-names");
+        .contains("does not accept", "--requestheader-allowed-names");
   }
 
   @Test

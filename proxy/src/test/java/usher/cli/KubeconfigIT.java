@@ -32,6 +32,7 @@ import usher.upstream.ApiClient;
 import usher.upstream.EventLoops;
 import usher.upstream.ServerList;
 import usher.upstream.Upstream;
+import usher.wire.TlsProvider;
 
 /**
  * kubectl is the specification. Each kubeconfig must make the same user of kubectl, of usher's own
@@ -200,7 +201,8 @@ class KubeconfigIT {
             loops,
             new KubeconfigAccess(kubeconfig, "", InstantSource.system()),
             ServerList.FROM_KUBECONFIG,
-            null)) {
+            null,
+            TlsProvider.JDK)) {
       ApiClient.Response own =
           upstream
               .apiClient()

@@ -26,9 +26,9 @@ import usher.upstream.EventLoops;
 import usher.wire.Connections;
 import usher.wire.Ending;
 import usher.wire.InboundLimits;
-import usher.wire.Sockets;
 import usher.wire.Stream;
 import usher.wire.StreamListener;
+import usher.wire.TlsProvider;
 
 /** Answers at once, with kube-apiserver's headers and its 100 streams. The testbed's loop's. */
 final class ScriptedBackend {
@@ -44,8 +44,8 @@ final class ScriptedBackend {
 
   ScriptedBackend(EventLoops loops, int port, CertifiedKey key) throws SSLException {
     SslContext tls =
-        Sockets.offering(SslContextBuilder.forServer(key.key(), key.chain()), "h2", "http/1.1")
-            .build();
+        TlsProvider.BORINGSSL.build(
+            SslContextBuilder.forServer(key.key(), key.chain()), "h2", "http/1.1");
     new ServerBootstrap()
         .group(loops.group())
         .channel(loops.serverChannelType())

@@ -19,9 +19,9 @@ import usher.lab.Ports;
 import usher.wire.Connection;
 import usher.wire.Connections;
 import usher.wire.Ending;
-import usher.wire.Sockets;
 import usher.wire.Stream;
 import usher.wire.StreamListener;
+import usher.wire.TlsProvider;
 
 /** Watches of one path, on a connection for each user. Counted on the testbed's loop. */
 final class Watchers implements AutoCloseable {
@@ -90,7 +90,7 @@ final class Watchers implements AutoCloseable {
           SslContextBuilder.forClient()
               .trustManager(bed.authority.certificate())
               .endpointIdentificationAlgorithm(null);
-      return Sockets.offering(builder, "h2").build();
+      return TlsProvider.BORINGSSL.build(builder, "h2");
     } catch (SSLException e) {
       throw new UncheckedIOException(e);
     }

@@ -33,6 +33,29 @@ class PolicyObjectsTest {
   }
 
   @Test
+  void aRenderedManifestsOtherObjectsArePassedOverButNoSlipIs() throws IOException {
+    String others =
+        """
+      ---
+      {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {spec: x}}
+      ---
+      # Source: chart/templates/empty.yaml
+      ---
+      {apiVersion: v1, kind: List, items: [{apiVersion: apps/v1, kind: Deployment}]}
+      ---
+      {apiVersion: v1, kind: PodList, items: [{metadata: {name: p}}]}
+      ---
+      """;
+
+    assertThat(load(others + SCHEMA + others).schemas()).isEqualTo(load(SCHEMA).schemas());
+    assertThatThrownBy(() -> load(others)).hasMessageContaining("holds no FlowSchema");
+    assertThatThrownBy(() -> load(SCHEMA + "---\n" + SCHEMA.replace("FlowSchema", "FlowShema")))
+        .hasMessageContaining("FlowShema");
+    assertThatThrownBy(() -> load(SCHEMA.replace("flowcontrol.apiserver.k8s.io/", "")))
+        .hasMessageContaining("apiVersion");
+  }
+
+  @Test
   void theExampleSortsNodesFromTenants() throws Exception {
     PolicyObjects example = load(Files.readString(Path.of("../config/policy.yaml")));
     RequestInfo list = RequestInfo.parse("GET", "/api/v1/pods");
@@ -62,8 +85,7 @@ class PolicyObjectsTest {
             "p.yaml:2: kind: \"Flowschema\" is not known; did you mean \"FlowSchema\"?");
     assertThatThrownBy(() -> load(SCHEMA.replace("/v1", "/v1beta3")))
         .hasMessageContaining("p.yaml:1: apiVersion");
-    assertThatThrownBy(() -> load("apiVersion: v1\ndata: {}\nkind: ConfigMap"))
-        .hasMessageContaining("p.yaml:3: kind");
+
     assertThatThrownBy(() -> load(SCHEMA + SCHEMA)).hasMessageContaining("given twice");
     assertThatThrownBy(() -> load("# nothing\n")).hasMessageContaining("holds no FlowSchema");
   }

@@ -60,6 +60,16 @@ class LearnedPricesTest {
   }
 
   @Test
+  void aShardDoesNotVouchForTheWhole() {
+    see("GET", PODS, 20_000_000, 300);
+    for (int i = 0; i < 50; i++) {
+      see("GET", PODS + "?shardSelector=shardRange(object.metadata.uid,'0x0','0x1')", 3_000, 2);
+    }
+
+    assertThat(get(PODS).bytes()).isEqualTo(20_000_000);
+  }
+
+  @Test
   void aCheapPageDoesNotVouchForTheSameLimitAtVersionZero() {
     see("GET", PODS + "?limit=5&resourceVersion=3", 9_000, 2);
 

@@ -10,18 +10,27 @@ import static usher.e2e.Cluster.eventually;
 
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.util.List;
+import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import usher.lab.Api;
+import usher.relay.rig.Call;
+import usher.relay.rig.Peer;
+import usher.relay.rig.Tls;
 
 /**
  * An aggregated API behind the real server. It also stands in for the target of a {@code proxy}
@@ -102,6 +111,38 @@ class AggregationIT {
         .contains("PUT", "/%C3%A9;v=1/?", "q=a+b&q=%26");
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void anUpgradeGetsIts101AndHoldsNoSeat(Mode mode) {
+    for (String protocol : List.of("websocket", "SPDY/3.1")) {
+      for (URI url : List.of(PLANE.url(), mode.url())) {
+        SSLContext tls =
+            Tls.context(PLANE.pki().authority().certificate(), PLANE.pki().load("alice"));
+        try (Peer client =
+            Tls.connect(
+                new InetSocketAddress(url.getHost(), url.getPort()), tls, Peer.Version.HTTP1)) {
+          Call console =
+              client.open(
+                  "GET",
+                  GROUP + "/widgets/w/console",
+                  true,
+                  "connection",
+                  "Upgrade",
+                  "upgrade",
+                  protocol);
+
+          assertThat(console.status()).as("%s to %s", protocol, url).isEqualTo(101);
+          assertThat(console.header("upgrade")).isEqualTo(protocol);
+          eventually()
+              .untilAsserted(
+                  () ->
+                      assertThat(mode.usher().admin().get("/v1/status").path("levels"))
+                          .allMatch(level -> level.path("executingSeats").asInt() == 0));
+        }
+      }
+    }
+  }
+
   private static HttpResponse<String> put(
       Api api, HttpClient.Version version, String target, String body) {
     return api.send(api.request(target).version(version).PUT(BodyPublishers.ofString(body)));
@@ -114,6 +155,13 @@ class AggregationIT {
       response = json(OK, DISCOVERY);
     } else if (path.equals(GROUP + "/widgets")) {
       response = json(OK, WIDGETS.formatted(request.headers().get("X-Remote-User")));
+    } else if (path.endsWith("/console")) {
+      response =
+          new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.SWITCHING_PROTOCOLS);
+      response
+          .headers()
+          .add("Connection", "Upgrade")
+          .add("Upgrade", request.headers().get("Upgrade"));
     } else if (path.contains("/proxy/")) {
       response =
           LoopbackServer.response(

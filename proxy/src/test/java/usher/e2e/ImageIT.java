@@ -45,7 +45,7 @@ class ImageIT {
             OPTIONS + options.replace("/opt/usher", home.toString()),
             home.resolve("bin/usher").toString());
 
-    try (UsherProcess usher = new UsherProcess(PLANE, start, "")) {
+    try (UsherProcess usher = new UsherProcess(PLANE, start, "tls: {provider: boringssl}")) {
       Kubectl kubectl = new Kubectl(PLANE.kubeconfig(Pki.ADMIN));
       assertThat(kubectl.ok("get", "namespace/default", "-o=name", "--server=" + usher.url()))
           .isEqualTo("namespace/default\n");

@@ -16,19 +16,20 @@ import org.junit.jupiter.api.Test;
 import usher.credentials.CertificateAuthority;
 import usher.credentials.CertifiedKey;
 import usher.relay.rig.Rig;
-import usher.time.Clock;
+import usher.time.FakeClock;
 
 /** When reviews are made and what their answers lead to, with a reviewer that the test plays. */
-class IdentitiesTest implements Reviewer, Clock {
+class IdentitiesTest implements Reviewer {
   private static final String ALLOWED = "{\"status\":{\"allowed\":true}}";
   private static final CertifiedKey DAVE = Rig.AUTHORITY.issueClient("dave");
 
   private record Asked(String what, CompletableFuture<Answer> answer) {}
 
   private final ArrayDeque<Asked> asked = new ArrayDeque<>();
-  private ClusterAuthentication cluster = Rig.trusting(Rig.AUTHORITY.certificate());
+  private final FakeClock clock = new FakeClock();
+  private final ReviewTrouble trouble = new ReviewTrouble(clock);
+  private CallerTrust cluster = Rig.trusting(Rig.AUTHORITY.certificate());
   private Identities identities = identities(null);
-  private long now = Long.MAX_VALUE - 1000;
 
   @Test
   void aTokenIsReviewedOnceAtATimeAndRefreshedInTheBackground() {
@@ -117,8 +118,18 @@ class IdentitiesTest implements Reviewer, Clock {
   @Test
   void theClustersOwnHeaderNamesAreStrippedAndUsed() {
     CertificateAuthority proxies = CertificateAuthority.create("proxies");
-    cluster = frontProxyCluster(proxies, List.of());
-    identities = identities(proxies.issueClient("proxy"));
+    CertifiedKey proxy = proxies.issueClient("proxy");
+    ClusterAuthentication published =
+        new ClusterAuthentication(
+            List.of(),
+            List.of(),
+            List.of(),
+            List.of("Who", "Also-Who"),
+            List.of(),
+            List.of("Team"),
+            List.of("More-"));
+    cluster = proven(proxy, published);
+    identities = identities(proxy);
     Http2Headers headers =
         headers(
             "who",
@@ -144,16 +155,51 @@ class IdentitiesTest implements Reviewer, Clock {
   }
 
   @Test
-  void aFrontProxyCertificateThatWouldPassForAnOrdinaryOneIsNotUsed() {
-    identities = identities(Rig.AUTHORITY.issueClient("proxy", "system:masters"));
+  void aFrontProxyCertificateIsUsedOnlyOnceThatVeryOneIsProven() {
+    CertifiedKey proxy = Rig.AUTHORITY.issueClient("proxy");
+    identities = identities(proxy);
     Session session = new Session("a", DAVE.chain());
     assertThat(identities.identify(session, headers(), false).join())
         .isInstanceOf(Verdict.Postponed.class);
-    cluster = frontProxyCluster(Rig.AUTHORITY, List.of("another"));
+
+    cluster = proven(Rig.AUTHORITY.issueClient("proxy"), null);
     assertThat(identities.identify(session, headers(), false).join())
         .isInstanceOf(Verdict.Postponed.class);
-    cluster = frontProxyCluster(Rig.AUTHORITY, List.of("proxy"));
+
+    cluster = proven(proxy, null);
     assertThat(name(identities.identify(session, headers(), false))).isEqualTo("dave");
+  }
+
+  @Test
+  void whileTheClustersHeaderNamesAreUnknownNoUnusualHeaderReachesIt() {
+    CertifiedKey proxy = Rig.AUTHORITY.issueClient("proxy");
+    identities = identities(proxy);
+    cluster = proven(proxy, null);
+    Http2Headers headers = headers("x-team", "system:masters", "accept", "*/*").path("/api");
+
+    identities.identify(new Session("a", DAVE.chain()), headers, false).join();
+
+    assertThat(headers.names()).map(CharSequence::toString).containsOnly("accept", ":path");
+  }
+
+  @Test
+  void aTokenWaitsHalfASecondForItsReviewAndIsKnownOnceThatComes() {
+    var first = byToken("a", "t");
+    var other = byToken("a", "u");
+    pass(Duration.ofMillis(499));
+    assertThat(first).isNotDone();
+    assertThat(trouble.warnings()).isEmpty();
+
+    pass(Duration.ofMillis(1));
+    assertThat(List.of(name(first), name(byToken("a", "t")))).containsOnly("usher:unverified:a");
+    assertThat(((Verdict.Caller) first.join()).credential())
+        .isNotEqualTo(((Verdict.Caller) other.join()).credential());
+    assertThat(trouble.warnings()).singleElement().asString().contains("webhook", "cannot match");
+
+    answer(201, user("alice"));
+    assertThat(name(byToken("a", "t"))).isEqualTo("alice");
+    pass(Duration.ofSeconds(30));
+    assertThat(trouble.warnings()).isEmpty();
   }
 
   @Test
@@ -184,33 +230,20 @@ class IdentitiesTest implements Reviewer, Clock {
     return asked.getLast().answer();
   }
 
-  @Override
-  public long nanos() {
-    return now;
-  }
-
-  @Override
-  public Timer schedule(long delayNanos, Runnable task) {
-    throw new AssertionError("identities need no timers");
-  }
-
   private Identities identities(CertifiedKey frontProxy) {
     var trust =
         new Identities.Trust(
             () -> cluster, () -> Rig.OWN, frontProxy == null ? null : () -> frontProxy);
-    return new Identities(trust, this, this, InstantSource.system());
+    return new Identities(trust, this, trouble, clock, InstantSource.system());
   }
 
-  private static ClusterAuthentication frontProxyCluster(
-      CertificateAuthority proxies, List<String> names) {
-    return new ClusterAuthentication(
+  private static CallerTrust proven(CertifiedKey proxy, ClusterAuthentication published) {
+    var names = new UserHeaders("who", "x-remote-uid", "team", "more-");
+    return new CallerTrust(
         List.of(Rig.AUTHORITY.certificate()),
-        List.of(proxies.certificate()),
-        names,
-        List.of("Who", "Also-Who"),
-        List.of(),
-        List.of("Team"),
-        List.of("More-"));
+        published,
+        new CallerTrust.FrontProxy(proxy.leaf(), names),
+        "");
   }
 
   private CompletableFuture<Verdict> byToken(String address, String token) {
@@ -233,7 +266,7 @@ class IdentitiesTest implements Reviewer, Clock {
   }
 
   private void pass(Duration time) {
-    now += time.toNanos();
+    clock.advance(time);
   }
 
   private static String user(String name) {

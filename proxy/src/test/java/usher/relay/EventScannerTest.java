@@ -3,13 +3,13 @@ package usher.relay;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.Random;
 import java.util.TreeSet;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
-import usher.relay.EventScanner.Format;
 
 class EventScannerTest {
   static final String JSON_MARK =
@@ -20,7 +20,7 @@ class EventScannerTest {
 
   @Property(seed = "1", tries = 500)
   void findsEveryBoundaryAndOnlyTheRealMarkHoweverTheStreamIsCut(
-      @ForAll Format format,
+      @ForAll WatchFormat format,
       @ForAll boolean expectsMark,
       @ForAll boolean hasMark,
       @ForAll long seed) {
@@ -35,36 +35,47 @@ class EventScannerTest {
       markEnd = i == bookmarkAt && hasMark && expectsMark ? stream.length() : markEnd;
     }
     byte[] bytes = stream.toString().getBytes(ISO_8859_1);
-    EventScanner scanner = new EventScanner(format, expectsMark);
+    EventScanner scanner = new EventScanner(format, expectsMark, false);
 
     for (int from = 0, to; from < bytes.length; from = to) {
       to = Math.min(bytes.length, from + random.nextInt(random.nextBoolean() ? 5 : 900));
       Integer last = boundaries.floor(to);
-      assertThat(scanner.scan(Unpooled.wrappedBuffer(bytes).setIndex(from, to)))
+      assertThat(scan(scanner, Unpooled.wrappedBuffer(bytes).setIndex(from, to)))
           .isEqualTo(last == null ? 0 : Math.max(0, last - from));
       assertThat(scanner.passedMark()).isEqualTo(from < markEnd && markEnd <= to);
     }
   }
 
   @Property(seed = "2")
-  void takesAnyBytes(@ForAll Format format, @ForAll byte[] first, @ForAll byte[] second) {
-    EventScanner scanner = new EventScanner(format, true);
-    assertThat(scanner.scan(Unpooled.wrappedBuffer(first))).isBetween(0, first.length);
-    assertThat(scanner.scan(Unpooled.wrappedBuffer(second))).isBetween(0, second.length);
+  void takesAnyBytes(@ForAll WatchFormat format, @ForAll byte[] first, @ForAll byte[] second) {
+    EventScanner scanner = new EventScanner(format, true, false);
+    assertThat(scan(scanner, Unpooled.wrappedBuffer(first))).isBetween(0, first.length);
+    assertThat(scan(scanner, Unpooled.wrappedBuffer(second))).isBetween(0, second.length);
     assertThat(scanner.passedMark()).isFalse();
   }
 
-  private static String bookmark(Format format, boolean marked) {
-    if (format == Format.JSON) {
+  /** How many of the bytes lie before the last boundary. */
+  private static int scan(EventScanner scanner, ByteBuf data) {
+    int whole = data.readerIndex();
+    for (int end;
+        whole < data.writerIndex()
+            && (end = scanner.next(data, whole, data.writerIndex())) >= 0; ) {
+      whole = end;
+    }
+    return whole - data.readerIndex();
+  }
+
+  private static String bookmark(WatchFormat format, boolean marked) {
+    if (format == WatchFormat.JSON) {
       return marked ? JSON_MARK : "{\"type\":\"BOOKMARK\",\"object\":{}}\n";
     }
     return framed("\n\bBOOKMARK\022\060k8s\0" + (marked ? PROTOBUF_ENTRY : ""));
   }
 
   /** An ordinary event whose object holds a whole bookmark. */
-  private static String lookalike(Format format, Random random) {
+  private static String lookalike(WatchFormat format, Random random) {
     String padding = "x".repeat(random.nextInt(400));
-    return format == Format.JSON
+    return format == WatchFormat.JSON
         ? "{\"type\":\"ADDED\",\"object\":{\"a\":\"\\n"
             + padding
             + "\",\"b\":"

@@ -27,7 +27,7 @@ import usher.credentials.CertificateAuthority;
 import usher.credentials.CertificateAuthority.Purpose;
 import usher.credentials.CertifiedKey;
 import usher.credentials.ClusterAccess;
-import usher.identity.ClusterAuthentication;
+import usher.identity.CallerTrust;
 import usher.lab.ControlPlane;
 import usher.relay.rig.Call;
 import usher.relay.rig.Peer;
@@ -318,7 +318,7 @@ class IdentityIT {
     assertThat(userOf(who(rig.connect(version, sessions))).path("username").asString())
         .isEqualTo("dave");
 
-    ClusterAuthentication before = rig.authentication;
+    CallerTrust before = rig.authentication;
     rig.authentication = Rig.trusting(CertificateAuthority.create("next").certificate());
     assertThat(who(open).status()).isEqualTo(401);
     assertThat(who(rig.connect(version, sessions)).status()).isEqualTo(401);
@@ -332,15 +332,14 @@ class IdentityIT {
 
   @Test
   void withNoClientAuthorityKnownACertificateIsAskedToRetry() {
-    ClusterAuthentication known = rig.authentication;
-    rig.authentication = ClusterAuthentication.UNKNOWN;
+    CallerTrust known = rig.authentication;
+    rig.authentication = CallerTrust.UNKNOWN;
     Peer client = rig.connect(version, authority.issueClient("dave"));
-    Call call = who(client, bearer("bob"));
+    Call call = who(client);
     assertThat(call.status()).isEqualTo(429);
     assertThat(call.header("retry-after")).isEqualTo("1");
     assertThat(call.text()).contains("no-client-ca");
-    sameAsDirect(null, bearer("bob"));
-
+    assertThat(userOf(who(client, bearer("bob"))).path("username").asString()).isEqualTo("bob");
     rig.authentication = known;
     assertThat(userOf(who(client)).path("username").asString()).isEqualTo("dave");
   }

@@ -12,11 +12,13 @@ import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import usher.credentials.CertifiedKey;
 import usher.credentials.ClusterAccess.Credentials;
+import usher.relay.rig.Call;
 import usher.relay.rig.Peer;
 import usher.relay.rig.Peer.Version;
 import usher.relay.rig.Rig;
 import usher.relay.rig.Tls;
 import usher.testing.Keys;
+import usher.wire.TlsProvider;
 
 /** The kinds of key that Kubernetes takes, at each end of both legs. */
 class KeyKindsTest {
@@ -30,9 +32,8 @@ class KeyKindsTest {
     rig.close();
   }
 
-  /** The other two kinds need a JVM flag, so KeyKindsIT has them. */
   @ParameterizedTest
-  @ValueSource(strings = {"RSA", "secp256r1", "secp384r1"})
+  @FieldSource("KINDS")
   void aClientShowsOne(String kind) throws Exception {
     CertifiedKey dave = Keys.rekeyed(AUTHORITY.issueClient("dave"), kind, AUTHORITY);
     rig.start().connect(Version.HTTP2, dave).get("/version");
@@ -65,8 +66,21 @@ class KeyKindsTest {
     assertThat(rig.server.next().header("authorization")).isEqualTo(ALICE[1]);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"RSA", "secp256r1", "Ed25519"})
+  void boringSslServesBothLegsAndNeverLeavesOutUshersOwn(String kind) throws Exception {
+    CertifiedKey own = Keys.rekeyed(Rig.OWN, kind, AUTHORITY);
+    rig.credentials = new Credentials(List.of(AUTHORITY.certificate()), own, null, null);
+    rig.tls = TlsProvider.BORINGSSL;
+    rig.start().connect(Version.HTTP2, AUTHORITY.issueClient("dave")).get("/version");
+
+    Call seen = rig.server.next();
+    assertThat(seen.peer.certificate()).isEqualTo(own.leaf());
+    assertThat(seen.header("impersonate-user")).isEqualTo("dave");
+  }
+
   @Test
-  void aServerThatNeitherEngineSuitsIsUnreachable() {
+  void aServerWithNoCertificateIsUnreachable() {
     rig.server.tls = Tls.context(AUTHORITY.certificate(), null);
     assertThat(rig.start().connect(Version.HTTP2).get("/version", ALICE).status()).isEqualTo(429);
   }

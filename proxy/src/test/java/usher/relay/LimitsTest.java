@@ -190,14 +190,22 @@ class LimitsTest {
   }
 
   @Test
-  void aRequestWaitsForItsTokensReviewOnlyAsLongAsItsWaitLimit() {
+  void aRequestWaitsForItsTokensReviewOnlyBrieflyAndForThatOfItsAsUpToItsWaitLimit() {
     start(Limits.DEFAULT);
     rig.server.reviews = unanswered -> {};
-    Call call = rig.connect(Version.HTTP2).get(MAPS + "?timeout=20s", ALICE);
+    Call byToken = rig.connect(Version.HTTP2).get(MAPS + "?timeout=20s", ALICE);
+    Call asCarol =
+        rig.connect(Version.HTTP2, Rig.AUTHORITY.issueClient("dave"))
+            .get(MAPS + "?timeout=20s", "impersonate-user", "carol");
+    rig.skipAndSweep(Duration.ofMillis(500));
+    assertThat(byToken.status()).isEqualTo(200);
+
     rig.skipAndSweep(Duration.ofSeconds(5));
-    assertThat(call.status()).isEqualTo(429);
-    assertThat(call.text()).contains("time-out").doesNotContain("alice-token");
-    assertThat(rig.gate.arrivals).isEmpty();
+    assertThat(asCarol.status()).isEqualTo(429);
+    assertThat(asCarol.text()).contains("time-out");
+    assertThat(rig.gate.arrivals)
+        .singleElement()
+        .matches(arrival -> arrival.user().name().startsWith("usher:unverified"));
   }
 
   private void start(Limits limits) {

@@ -157,7 +157,7 @@ class MultiplexingTest {
   void anUnprocessedWriteWhoseBodyWasNotKeptIsHandedBackForRetry() {
     Call post = client.open("POST", MAPS, false, ALICE);
     Call seen = rig.server.next();
-    post.send(noise(500_000)).end();
+    post.send(noise(1_500_000)).end();
     seen.bytes();
     ((Http2Peer) seen.peer).reset(seen, REFUSED_STREAM);
 

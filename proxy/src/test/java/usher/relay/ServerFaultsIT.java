@@ -16,6 +16,7 @@ import usher.relay.rig.Call;
 import usher.relay.rig.Peer;
 import usher.relay.rig.Rig;
 import usher.testing.SharedCluster;
+import usher.testing.Who;
 
 /** A real server that is killed or frozen, and that sends GOAWAY as often as it can be made to. */
 class ServerFaultsIT {
@@ -115,5 +116,20 @@ class ServerFaultsIT {
     Call call = client.get(MAPS + "?watch=1", token);
     assertThat(call.status()).isEqualTo(429);
     return call.text().contains("no-upstream");
+  }
+
+  @Test
+  void ushersWarningToStartOverIsByteForByteTheServersOwn() {
+    // A server's cache holds no version from before its start.
+    plane.startServer();
+    try (Peer direct = Who.connect(plane, plane.url(), plane.pki().load("admin"))) {
+      String tooOld = "/api/v1/configmaps?watch=true&resourceVersion=1";
+      String message = direct.get(tooOld).json().at("/object/message").asString();
+      byte[] event = direct.get(tooOld, "accept", "application/vnd.kubernetes.protobuf").bytes();
+
+      assertThat(message).startsWith("too old");
+      assertThat(WatchFormat.PROTOBUF.expired(message)).isEqualTo(event);
+      assertThat(WatchFormat.JSON.expired(message)).isEqualTo(direct.get(tooOld).bytes());
+    }
   }
 }

@@ -25,7 +25,7 @@ import usher.request.Refusal;
 @ParameterizedClass
 @EnumSource(Peer.Version.class)
 class WatchTest {
-  static final String WATCH = MAPS + "?watch=true";
+  static final String WATCH = MAPS + "?watch=true&resourceVersion=7";
   static final String LOG = "/api/v1/namespaces/a/pods/p/log?follow=true";
   static final String EVENT =
       "{\"type\":\"ADDED\",\"object\":{\"data\":\"" + "x".repeat(5000) + "\"}}\n";
@@ -47,7 +47,7 @@ class WatchTest {
 
   @Test
   void headersAndEventsLeaveAsTheyArrive() {
-    Call watch = rig.connect(version).get(WATCH + "&allowWatchBookmarks=true", ALICE);
+    Call watch = rig.connect(version).get(MAPS + "?watch=true&allowWatchBookmarks=true", ALICE);
     Call seen = begin(rig.server.next());
     assertThat(watch.status()).isEqualTo(200);
     seen.send(EVENT);

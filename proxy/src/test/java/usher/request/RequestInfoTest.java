@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -91,5 +93,22 @@ class RequestInfoTest {
       })
   void checksLabelSelectorSyntax(String selector, boolean valid) {
     assertThat(LabelSelector.isValid(selector)).isEqualTo(valid);
+  }
+
+  @Test
+  void refusesAQueryThatServersWouldReadDifferentlyWhereItDecidesTheCost() throws Exception {
+    String cheap = "?limit=1&fieldSelector=metadata.name=a";
+
+    assertThat(RequestInfo.parse("GET", "/api/v1/pods" + cheap + "&".repeat(9_997)).name())
+        .isEqualTo("a");
+    for (String collection : List.of("/api/v1/pods", "/api/v1/watch/pods")) {
+      assertThatThrownBy(() -> RequestInfo.parse("GET", collection + cheap + "&".repeat(9_998)))
+          .hasMessageContaining("9999 parameters");
+    }
+    assertThat(
+            RequestInfo.parse(
+                    "POST", "/api/v1/namespaces/a/pods/b/exec?" + "command=x&".repeat(20_000))
+                .subresource())
+        .isEqualTo("exec");
   }
 }

@@ -23,7 +23,8 @@ import usher.relay.rig.ScriptedServer;
 /** Two scripted servers, for faults that real ones cannot be made to show on demand. */
 class BalancerTest {
   private static final String MAPS = "/api/v1/namespaces/default/configmaps";
-  private static final String WATCH = MAPS + "?watch=true&resourceVersion=900";
+  private static final String WATCH =
+      MAPS + "?watch=true&resourceVersion=900&allowWatchBookmarks=true";
   private static final String EVENT = "{\"type\":\"ADDED\",\"object\":{}}\n";
 
   private final Rig rig = new Rig();
@@ -195,8 +196,12 @@ class BalancerTest {
     stale.forEach(call -> call.awaitText(EVENT));
     a.seen.clear();
     List<Call> fresh = watches(3);
-    Call kubectl = client.get(WATCH, ALICE[0], ALICE[1], "user-agent", "kubectl/v1.34.1");
-    kubectl.status();
+    List<Call> wouldLose =
+        List.of(
+            client.get(MAPS + "?watch=true&resourceVersion=600", ALICE),
+            client.get(
+                MAPS + "?watch=true&sendInitialEvents=true&allowWatchBookmarks=true", ALICE));
+    wouldLose.forEach(Call::status);
     setReadiness(b, 200, "warming");
     rig.skip(Duration.ofSeconds(2));
 
@@ -206,7 +211,7 @@ class BalancerTest {
     rig.awaitSweep();
     rig.awaitSweep();
     assertThat(stale).allMatch(Call::isOpen);
-    assertThat(kubectl.isOpen()).isTrue();
+    assertThat(wouldLose).allMatch(Call::isOpen);
     assertThat(balancer().ended()).isEqualTo(3);
   }
 

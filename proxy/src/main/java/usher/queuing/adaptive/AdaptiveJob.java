@@ -13,7 +13,7 @@ public final class AdaptiveJob {
    *
    * @param fleet the same for all that send this kind of request with this user agent
    */
-  public record Owner(Flow flow, String credential, long fleet, long resource) {}
+  public record Owner(Flow flow, String user, String credential, long fleet, long resource) {}
 
   final Owner owner;
   final boolean vital;

@@ -5,16 +5,16 @@ import java.util.Map;
 
 /**
  * Costly responses that their clients are slow to read. They hold no seats, since the server does
- * no work for them, but they do hold its memory: so a credential or a fleet with too many gets no
+ * no work for them, but they do hold its memory: so a credential or a user with too many gets no
  * more.
  */
 final class UnreadResponses {
   private static final long MOST_BYTES_PER_CREDENTIAL = 128L << 20;
-  private static final long MOST_BYTES_PER_FLEET = 512L << 20;
+  private static final long MOST_BYTES_PER_USER = 512L << 20;
   private static final long MOST_BYTES = 1L << 30;
 
   private final Map<String, Long> bytesByCredential = new HashMap<>();
-  private final Map<Long, Long> bytesByFleet = new HashMap<>();
+  private final Map<String, Long> bytesByUser = new HashMap<>();
   private long bytes;
 
   void add(AdaptiveJob job) {
@@ -25,12 +25,12 @@ final class UnreadResponses {
     change(job, -1);
   }
 
-  /** Never one whose credential and fleet have nothing unread, whatever others have left. */
+  /** Never one whose user has nothing unread, whatever others have left. */
   boolean bars(AdaptiveJob job) {
     long own = bytesByCredential.getOrDefault(job.owner.credential(), 0L);
     return own >= MOST_BYTES_PER_CREDENTIAL
-        || (own > 0 && bytes >= MOST_BYTES)
-        || bytesByFleet.getOrDefault(job.owner.fleet(), 0L) >= MOST_BYTES_PER_FLEET;
+        || (bytes >= MOST_BYTES && own >= bytes / bytesByCredential.size())
+        || bytesByUser.getOrDefault(job.owner.user(), 0L) >= MOST_BYTES_PER_USER;
   }
 
   private void change(AdaptiveJob job, int sign) {
@@ -38,7 +38,7 @@ final class UnreadResponses {
     bytes += sign * size;
     add(bytesByCredential, job.owner.credential(), sign * size);
     // However large one pod's response is, it takes several pods to bar their siblings.
-    add(bytesByFleet, job.owner.fleet(), sign * Math.min(size, MOST_BYTES_PER_CREDENTIAL));
+    add(bytesByUser, job.owner.user(), sign * Math.min(size, MOST_BYTES_PER_CREDENTIAL));
   }
 
   private static <K> void add(Map<K, Long> sums, K key, long change) {

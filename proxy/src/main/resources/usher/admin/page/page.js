@@ -50,6 +50,7 @@ function showHeader(status) {
   const badges = [
     status.upstreamAvailable ? null : badge("bad", "The API server is not answering"),
     status.outsideLoad ? badge("warn", "Load from outside usher") : null,
+    ...status.warnings.map((warning) => badge("warn", warning)),
     status.mode === "observe"
       ? badge("warn", "Observing: waits are what enforcing would give")
       : badge("good", "Enforcing"),

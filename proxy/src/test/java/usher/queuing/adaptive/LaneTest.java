@@ -56,7 +56,7 @@ class LaneTest {
     PriorityLevel config = all.stream().filter(level -> !level.exempt()).findFirst().orElseThrow();
     return new AdaptiveJob(
         new AdaptiveLevel(config, SeatLimits.of(config, all, AdaptiveLevel.POLICY_SEATS), 0),
-        new AdaptiveJob.Owner(new Flow("schema", "alice", config.name()), "alice", 1, 1),
+        new AdaptiveJob.Owner(new Flow("schema", "alice", config.name()), "alice", "token", 1, 1),
         false,
         () -> new Price(new Cost(Price.CORE_SEATS, 0, 0), workMillis * MS, 5_000_000, true),
         null);

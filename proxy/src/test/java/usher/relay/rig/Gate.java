@@ -22,6 +22,7 @@ public final class Gate implements Admitter {
   public volatile Predicate<Arrival> holds = arrival -> false;
   public volatile Refusal refusal;
   public volatile boolean wantsNames;
+  public volatile boolean denies;
   public volatile long expectedBytes;
   public volatile Arrival lastArrival;
   public volatile Lesson lastPermit;
@@ -95,6 +96,11 @@ public final class Gate implements Admitter {
   @Override
   public boolean needsCreateName(RequestInfo request) {
     return wantsNames;
+  }
+
+  @Override
+  public boolean denies(Arrival arrival) {
+    return denies;
   }
 
   public void releaseAll() {

@@ -26,17 +26,22 @@ import org.awaitility.core.ConditionFactory;
 import usher.credentials.CertificateAuthority;
 import usher.credentials.CertifiedKey;
 import usher.credentials.ClusterAccess;
-import usher.identity.ClusterAuthentication;
+import usher.identity.CallerTrust;
+import usher.identity.ReviewTrouble;
+import usher.identity.UserHeaders;
 import usher.lab.ControlPlane;
 import usher.relay.IpNetwork;
 import usher.relay.Limits;
+import usher.relay.Observers;
 import usher.relay.Relay;
 import usher.relay.RelayOptions;
 import usher.time.Clock;
+import usher.time.FakeClock;
 import usher.upstream.EventLoops;
 import usher.upstream.Resolver;
 import usher.upstream.ServerList;
 import usher.upstream.Upstream;
+import usher.wire.TlsProvider;
 
 /**
  * A relay in this JVM, with everything around it in a test's hands. Set fields, then {@link
@@ -68,18 +73,23 @@ public final class Rig implements ClusterAccess, AutoCloseable {
       new Credentials(List.of(AUTHORITY.certificate()), OWN, null, null);
   public volatile CertifiedKey serving = SERVING;
   public volatile CertifiedKey frontProxy;
-  public volatile ClusterAuthentication authentication = trusting(AUTHORITY.certificate());
+  public volatile CallerTrust authentication = trusting(AUTHORITY.certificate());
   public X509Certificate servingAuthority = AUTHORITY.certificate();
   public InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
   public List<IpNetwork> balancers = List.of();
   public Limits limits = Limits.DEFAULT;
   public Resolver resolver = InetAddress::getAllByName;
   public ServerList servers = ServerList.FROM_KUBECONFIG;
+  public TlsProvider tls = TlsProvider.JDK;
   public int threads = 2;
 
   public ScriptedServer server;
   public Upstream upstream;
   public Relay relay;
+  public ReviewTrouble reviews;
+
+  /** Runs only when time is skipped, so that a slow machine does not make a review late. */
+  private final FakeClock timers = new FakeClock();
 
   private final AtomicLong skipped = new AtomicLong();
   private final AtomicLong skippedUpstream = new AtomicLong();
@@ -101,7 +111,12 @@ public final class Rig implements ClusterAccess, AutoCloseable {
     credentials = new Credentials(List.of(servingAuthority), plane.pki().load("admin"), null, null);
     serving = plane.pki().load("server");
     frontProxy = asFrontProxy ? plane.pki().load("front-proxy") : null;
-    authentication = trusting(servingAuthority);
+    authentication =
+        new CallerTrust(
+            List.of(servingAuthority),
+            null,
+            asFrontProxy ? new CallerTrust.FrontProxy(frontProxy.leaf(), UserHeaders.REMOTE) : null,
+            "");
     return this;
   }
 
@@ -113,10 +128,9 @@ public final class Rig implements ClusterAccess, AutoCloseable {
             this,
             servers,
             frontProxy == null ? null : () -> frontProxy,
+            tls,
             () -> System.nanoTime() + skippedUpstream.get(),
             resolver);
-    RelayOptions options =
-        new RelayOptions(address, () -> serving, () -> authentication, balancers, limits);
     Clock clock =
         new Clock() {
           @Override
@@ -126,9 +140,14 @@ public final class Rig implements ClusterAccess, AutoCloseable {
 
           @Override
           public Timer schedule(long delayNanos, Runnable task) {
-            throw new AssertionError("the relay is to use its event loops' timers");
+            return timers.schedule(delayNanos, task);
           }
         };
+    reviews = new ReviewTrouble(clock);
+    Observers nobody = new Observers((request, user, agent, asked) -> {}, null);
+    RelayOptions options =
+        new RelayOptions(
+            address, () -> serving, () -> authentication, balancers, limits, nobody, reviews);
     try {
       relay =
           Relay.start(options, upstream, gate, clock, () -> Instant.now().plusNanos(skipped.get()));
@@ -156,6 +175,7 @@ public final class Rig implements ClusterAccess, AutoCloseable {
   /** Moves the relay's clock and calendar on. */
   public void skip(Duration time) {
     skipped.addAndGet(time.toNanos());
+    timers.advance(time);
   }
 
   /** Moves on the clock by which connections to the server are pinged. */
@@ -230,9 +250,8 @@ public final class Rig implements ClusterAccess, AutoCloseable {
     return CompletableFuture.runAsync(task, THREADS);
   }
 
-  public static ClusterAuthentication trusting(X509Certificate... authorities) {
-    List<String> none = List.of();
-    return new ClusterAuthentication(List.of(authorities), List.of(), none, none, none, none, none);
+  public static CallerTrust trusting(X509Certificate... authorities) {
+    return new CallerTrust(List.of(authorities), null, null, "");
   }
 
   public static URI url(InetSocketAddress address) {
