@@ -3,61 +3,74 @@ package usher;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import usher.time.SystemClock;
 
 class ArchitectureTest {
   private static final JavaClasses USHER =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("usher");
-  private static final String[] PLAIN =
-      Stream.of(
-              "request",
-              "policy",
-              "watch",
-              "cost",
-              "placement",
-              "queuing",
-              "capacity",
-              "override",
-              "flows",
-              "admission")
-          .map(name -> "usher." + name + "..")
-          .toArray(String[]::new);
+
+  /** Each may use only those after it. */
+  private static final List<String> GROUPS =
+      List.of("cli", "lab", "server", "ops", "cluster", "config", "proxy", "files", "core");
 
   @Test
-  void packagesHaveNoCycles() {
-    slices().matching("usher.(*)..").should().beFreeOfCycles().check(USHER);
+  void everyClassIsInAGroupAndEveryPackageSaysWhatItIsFor() {
+    classes().should().resideInAnyPackage(packages(GROUPS)).check(USHER);
+    assertThat(USHER.getPackage("usher").getSubpackagesInTree())
+        .allMatch(each -> each.tryGetPackageInfo().isPresent());
   }
 
   @Test
-  void thePackagesThatDecideArePlainJava() {
-    Stream<String> allowed =
-        Stream.of("java..", "org.jspecify..", "com.github.benmanes.caffeine..", "usher.time");
+  void aGroupUsesOnlyThoseBelowIt() {
+    for (int i = 1; i < GROUPS.size(); i++) {
+      noClasses()
+          .that()
+          .resideInAPackage("usher." + GROUPS.get(i) + "..")
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(packages(GROUPS.subList(0, i)))
+          .check(USHER);
+    }
+  }
+
+  @Test
+  void packagesHaveNoCycles() {
+    slices().matching("usher.(**)").should().beFreeOfCycles().check(USHER);
+  }
+
+  @Test
+  void theCoreIsPlainJava() {
     classes()
         .that()
-        .resideInAnyPackage(PLAIN)
+        .resideInAPackage("usher.core..")
         .should()
         .onlyDependOnClassesThat()
-        .resideInAnyPackage(Stream.concat(allowed, Stream.of(PLAIN)).toArray(String[]::new))
+        .resideInAnyPackage(
+            "usher.core..",
+            "java..",
+            "org.jspecify..",
+            "org.slf4j",
+            "com.github.benmanes.caffeine..")
         .check(USHER);
   }
 
   @Test
-  void thePackagesThatDecideHaveNoThreadsOrClocksOfTheirOwn() {
+  void theCoreHasNoThreadsOrClocksOfItsOwn() {
     noClasses()
         .that()
-        .resideInAnyPackage(PLAIN)
+        .resideInAPackage("usher.core..")
         .should()
         .dependOnClassesThat()
-        .belongToAnyOf(Thread.class, SystemClock.class, java.util.Timer.class)
+        .belongToAnyOf(Thread.class, java.util.Timer.class)
         .orShould()
         .dependOnClassesThat()
         .areAssignableTo(ExecutorService.class)
@@ -74,7 +87,7 @@ class ArchitectureTest {
   void prometheusStaysInsideMetrics() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("usher.metrics")
+        .resideOutsideOfPackage("usher.ops.metrics")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("io.prometheus..")
@@ -82,24 +95,29 @@ class ArchitectureTest {
   }
 
   @Test
-  void theServersLegDoesNotKnowTheClients() {
+  void anUpstreamCallKnowsNoClient() {
     noClasses()
         .that()
-        .resideInAPackage("usher.upstream..")
+        .resideInAPackage("usher.proxy.upstream..")
         .should()
         .dependOnClassesThat()
-        .resideInAPackage("usher.relay..")
+        .resideInAnyPackage("usher.proxy.relay..", "usher.core.admission..")
         .check(USHER);
   }
 
   @Test
-  void onlyTheCommandLineUsesTheLab() {
+  void theLabRunsUsherOnlyAsAChildProcess() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("usher.lab..", "usher.cli..")
+        .resideInAPackage("usher.lab..")
         .should()
         .dependOnClassesThat()
-        .resideInAPackage("usher.lab..")
+        .resideInAnyPackage(
+            packages(List.of("server", "ops", "cluster", "config", "proxy", "core")))
         .check(USHER);
+  }
+
+  private static String[] packages(List<String> groups) {
+    return groups.stream().map(group -> "usher." + group + "..").toArray(String[]::new);
   }
 }

@@ -12,17 +12,17 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import usher.admin.AdminClient;
-import usher.admin.AdminTrust;
 import usher.config.Address;
 import usher.config.AdminToken;
 import usher.config.OwnCertificate;
 import usher.config.RunningUsher;
 import usher.config.Settings;
 import usher.config.StateDir;
-import usher.credentials.PemFiles;
 import usher.files.BadInputException;
 import usher.files.Snapshot;
+import usher.files.credentials.PemFiles;
+import usher.ops.admin.AdminClient;
+import usher.ops.admin.AdminTrust;
 
 /** The flags of every command that talks to a running usher. */
 final class AdminOption {

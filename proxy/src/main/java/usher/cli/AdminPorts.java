@@ -10,8 +10,8 @@ import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
-import usher.admin.AdminClient;
 import usher.files.BadInputException;
+import usher.ops.admin.AdminClient;
 
 /** The admin ports that a command acts on. All are asked at once, so a dead one delays no other. */
 record AdminPorts(List<AdminClient> clients) {

@@ -18,22 +18,22 @@ import picocli.CommandLine.Option;
 import usher.cluster.Calls;
 import usher.cluster.ServingNames;
 import usher.cluster.SigningRequest;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.Certificates;
-import usher.credentials.CertifiedKey;
-import usher.credentials.ClusterAccess;
-import usher.credentials.Kubeconfig;
-import usher.credentials.KubeconfigAccess;
-import usher.credentials.Pem;
-import usher.credentials.PemFiles;
+import usher.core.request.DnsNames;
 import usher.files.BadInputException;
 import usher.files.Snapshot;
 import usher.files.TextFiles;
-import usher.request.DnsNames;
-import usher.upstream.EventLoops;
-import usher.upstream.ServerList;
-import usher.upstream.Upstream;
-import usher.wire.TlsProvider;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.Certificates;
+import usher.files.credentials.CertifiedKey;
+import usher.files.credentials.ClusterAccess;
+import usher.files.credentials.Kubeconfig;
+import usher.files.credentials.KubeconfigAccess;
+import usher.files.credentials.Pem;
+import usher.files.credentials.PemFiles;
+import usher.proxy.http.TlsProvider;
+import usher.proxy.upstream.EventLoops;
+import usher.proxy.upstream.ServerList;
+import usher.proxy.upstream.Upstream;
 
 @Command(
     name = "certificate",
@@ -53,7 +53,7 @@ final class CertificateCommand extends Subcommand {
   private static final Duration CALL_TIMEOUT = Duration.ofSeconds(10);
   private static final Duration PATIENCE = Duration.ofMinutes(10);
   private static final Duration POLL = Duration.ofMillis(500);
-  private static final int MOST_DAYS = 3650;
+  private static final int MAX_DAYS = 3650;
 
   @Option(names = "--ca-cert", paramLabel = "FILE", description = "The cluster's CA.")
   private @Nullable Path caCertificate;
@@ -99,14 +99,14 @@ final class CertificateCommand extends Subcommand {
   private String context = "";
 
   /** Work that needs the cluster. */
-  private interface Errand<T> {
+  private interface ClusterCall<T> {
     T run(ClusterAccess access, Calls calls) throws IOException, InterruptedException;
   }
 
   @Override
   void run() throws IOException, InterruptedException {
-    if (days < 1 || days > MOST_DAYS) {
-      throw new BadInputException("--days: expected 1 to " + MOST_DAYS);
+    if (days < 1 || days > MAX_DAYS) {
+      throw new BadInputException("--days: expected 1 to " + MAX_DAYS);
     }
     List<String> hosts = hosts();
     Path certificateFile = output("tls.crt");
@@ -232,14 +232,14 @@ final class CertificateCommand extends Subcommand {
     }
   }
 
-  private <T> T inCluster(Errand<T> errand) throws IOException, InterruptedException {
+  private <T> T inCluster(ClusterCall<T> call) throws IOException, InterruptedException {
     var access =
         new KubeconfigAccess(
             new Kubeconfig(kubeconfig, environment()), context, InstantSource.system());
     try (EventLoops loops = new EventLoops(1);
         Upstream upstream =
             new Upstream(loops, access, ServerList.FROM_KUBECONFIG, null, TlsProvider.JDK)) {
-      return errand.run(access, new Calls(upstream.apiClient(), CALL_TIMEOUT));
+      return call.run(access, new Calls(upstream.apiClient(), CALL_TIMEOUT));
     }
   }
 }

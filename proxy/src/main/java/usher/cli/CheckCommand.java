@@ -9,12 +9,13 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.json.JsonMapper;
-import usher.check.Checkup;
-import usher.check.Findings;
-import usher.check.Findings.Finding;
-import usher.check.Findings.Severity;
 import usher.config.Settings;
 import usher.files.BadInputException;
+import usher.ops.Logging;
+import usher.ops.check.Checkup;
+import usher.ops.check.Findings;
+import usher.ops.check.Findings.Finding;
+import usher.ops.check.Findings.Severity;
 
 @Command(
     name = "check",

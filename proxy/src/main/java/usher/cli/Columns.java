@@ -2,6 +2,7 @@ package usher.cli;
 
 import java.util.ArrayList;
 import java.util.List;
+import usher.ops.Logging;
 
 /** A plain table. Cells are escaped, so that no one's text can steer the terminal. */
 final class Columns {

@@ -12,9 +12,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import usher.config.OverrideDocuments;
+import usher.core.override.Spec;
 import usher.files.Documents;
 import usher.files.Node;
-import usher.override.Spec;
+import usher.ops.Logging;
 
 @Command(
     name = "explain",

@@ -14,11 +14,11 @@ import usher.config.OwnCertificate;
 import usher.config.RunningUsher;
 import usher.config.Settings;
 import usher.config.StateDir;
-import usher.credentials.ClientKubeconfig;
-import usher.credentials.ContextReader;
-import usher.credentials.Kubeconfig;
-import usher.credentials.PemFiles;
 import usher.files.Snapshot;
+import usher.files.credentials.ClientKubeconfig;
+import usher.files.credentials.ContextReader;
+import usher.files.credentials.Kubeconfig;
+import usher.files.credentials.PemFiles;
 
 @Command(
     name = "kubeconfig",

@@ -42,7 +42,7 @@ import usher.lab.storm.Timing;
     footer = {"", "Example:", "  usher loadtest lists fleet --report storms.html"})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class LoadtestCommand implements Callable<Integer> {
-  private static final int MOST_REPLICAS = 8;
+  private static final int MAX_REPLICAS = 8;
 
   @Spec private CommandSpec spec;
 
@@ -133,8 +133,8 @@ final class LoadtestCommand implements Callable<Integer> {
         seats == null || seats.matches("auto|[1-9][0-9]{0,5}"),
         "--seats must be auto or a number from 1 to 999999, not '" + seats + "'");
     require(
-        replicas >= 1 && replicas <= MOST_REPLICAS,
-        "--replicas must be from 1 to " + MOST_REPLICAS + ", not " + replicas);
+        replicas >= 1 && replicas <= MAX_REPLICAS,
+        "--replicas must be from 1 to " + MAX_REPLICAS + ", not " + replicas);
     if (page != null) {
       Path folder = page.toAbsolutePath().resolveSibling(".");
       require(

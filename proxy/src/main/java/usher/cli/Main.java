@@ -21,6 +21,7 @@ import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 import usher.config.Address;
 import usher.files.BadInputException;
+import usher.ops.Logging;
 
 /**
  * The entry point. A command reports an expected failure by throwing an {@link IOException}, whose

@@ -7,6 +7,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 import usher.files.Documents;
+import usher.ops.Logging;
 
 @Command(
     name = "mode",

@@ -13,9 +13,10 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.json.JsonMapper;
 import usher.config.OverrideDocuments;
+import usher.core.override.Spec;
 import usher.files.Documents;
 import usher.files.Node;
-import usher.override.Spec;
+import usher.ops.Logging;
 
 @Command(
     name = "add",

@@ -12,11 +12,12 @@ import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-import usher.admin.AdminClient;
 import usher.config.OverrideDocuments;
+import usher.core.override.Spec;
 import usher.files.Documents;
 import usher.files.Node;
-import usher.override.Spec;
+import usher.ops.Logging;
+import usher.ops.admin.AdminClient;
 
 @Command(
     name = "override",

@@ -11,6 +11,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import usher.config.Address;
 import usher.config.Settings;
+import usher.server.Server;
 
 @Command(
     name = "serve",

@@ -7,6 +7,7 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
+import usher.ops.Logging;
 
 /** A command that succeeds unless it throws, and whose surroundings a test can supply. */
 abstract class Subcommand implements Callable<Integer> {

@@ -11,7 +11,9 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import usher.admin.AdminClient;
+import usher.ops.Logging;
+import usher.ops.admin.AdminClient;
+import usher.ops.admin.TopReading;
 
 @Command(
     name = "top",

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
+import usher.ops.Logging;
 
 /** The lines of {@code usher top}. Clients' text is escaped, so it cannot steer the terminal. */
 final class TopTable {

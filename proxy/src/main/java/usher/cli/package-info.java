@@ -1,4 +1,4 @@
-/** The commands, and the one place where usher's parts are wired together. */
+/** The commands and their terminal output, and nothing else. */
 @NullMarked
 package usher.cli;
 

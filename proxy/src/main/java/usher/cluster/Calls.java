@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import usher.upstream.ApiClient;
+import usher.proxy.upstream.ApiClient;
 
 /** usher's own calls, for a thread that may block. */
 public record Calls(ApiClient api, Duration timeout) {

@@ -9,9 +9,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import usher.credentials.CertificateChains;
-import usher.credentials.CertificateChains.Usage;
-import usher.credentials.Certificates;
+import usher.files.credentials.CertificateChains;
+import usher.files.credentials.CertificateChains.Usage;
+import usher.files.credentials.Certificates;
 
 /**
  * Picks, from the client CAs that the cluster publishes, those that the server is known to accept.

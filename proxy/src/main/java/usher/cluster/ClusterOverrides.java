@@ -2,18 +2,18 @@ package usher.cluster;
 
 import java.util.List;
 import java.util.function.Consumer;
+import usher.core.override.Rule;
 import usher.files.Node;
-import usher.override.Rule;
-import usher.upstream.ApiClient;
+import usher.proxy.upstream.ApiClient;
 
 /** The cluster's Override objects. */
-public final class ClusterOverrides extends Fact {
+public final class ClusterOverrides extends Informer {
   public static final String TARGET = "/apis/" + Rule.API_GROUP + "/v1/overrides";
 
   /** The listener gets all the objects at each change, and may block. */
   public ClusterOverrides(ApiClient api, Consumer<List<Node>> listener) {
     super("Overrides");
-    source(api, Follower.PAUSE, TARGET, listener::accept);
+    source(api, Reflector.PAUSE, TARGET, listener::accept);
   }
 
   @Override

@@ -11,29 +11,29 @@ import org.jspecify.annotations.Nullable;
 import usher.config.FlowSchemaReader;
 import usher.config.PolicyObjects;
 import usher.config.PriorityLevelReader;
+import usher.core.policy.FlowSchema;
+import usher.core.policy.Policy;
+import usher.core.policy.PriorityLevel;
 import usher.files.Node;
-import usher.policy.FlowSchema;
-import usher.policy.Policy;
-import usher.policy.PriorityLevel;
-import usher.upstream.ApiClient;
+import usher.proxy.upstream.ApiClient;
 
 /** The cluster's FlowSchemas and priority levels. */
-public final class ClusterPolicy extends Fact {
+public final class ClusterPolicy extends Informer {
   public static final String GROUP = "/apis/flowcontrol.apiserver.k8s.io/v1/";
   private static final String CACHED_AS = "policy";
 
-  private final FactCache cache;
+  private final ClusterCache cache;
   private final Consumer<Policy> listener;
   private List<Node> schemas = List.of();
   private List<Node> levels = List.of();
   private @Nullable PolicyObjects inForce;
 
   /** Gives the listener the cached or built-in policy at once, and later each change. */
-  public ClusterPolicy(ApiClient api, FactCache cache, Consumer<Policy> listener) {
-    this(api, Follower.PAUSE, cache, listener);
+  public ClusterPolicy(ApiClient api, ClusterCache cache, Consumer<Policy> listener) {
+    this(api, Reflector.PAUSE, cache, listener);
   }
 
-  ClusterPolicy(ApiClient api, Duration pause, FactCache cache, Consumer<Policy> listener) {
+  ClusterPolicy(ApiClient api, Duration pause, ClusterCache cache, Consumer<Policy> listener) {
     super("policy");
     this.cache = cache;
     this.listener = listener;

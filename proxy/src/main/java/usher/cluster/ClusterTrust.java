@@ -10,17 +10,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import usher.credentials.Certificates;
-import usher.credentials.Pem;
+import usher.core.time.Clock;
 import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.Poller;
-import usher.identity.CallerTrust;
-import usher.identity.ClusterAuthentication;
-import usher.identity.UserHeaders;
-import usher.time.Clock;
-import usher.upstream.Upstream;
+import usher.files.credentials.Certificates;
+import usher.files.credentials.Pem;
+import usher.proxy.identity.CallerTrust;
+import usher.proxy.identity.ClusterAuthentication;
+import usher.proxy.identity.UserHeaders;
+import usher.proxy.upstream.Upstream;
 
 /**
  * Whose certificates the cluster accepts, from what it publishes and what its servers show.
@@ -29,7 +29,7 @@ import usher.upstream.Upstream;
  * it accepts it, or usher would vouch for callers whom the server would turn away. {@link #get}
  * never blocks.
  */
-public final class ClusterTrust extends Fact implements Supplier<CallerTrust> {
+public final class ClusterTrust extends Informer implements Supplier<CallerTrust> {
   private static final Logger log = LoggerFactory.getLogger(ClusterTrust.class);
   public static final String TARGET =
       "/api/v1/namespaces/kube-system/configmaps"
@@ -40,7 +40,7 @@ public final class ClusterTrust extends Fact implements Supplier<CallerTrust> {
   private static final String PROOF_CACHED_AS = "front-proxy";
   private static final Duration FIRST_PATIENCE = Duration.ofSeconds(3);
 
-  private final FactCache cache;
+  private final ClusterCache cache;
   private final TrustEvidence evidence;
   private final Clock clock;
   private final Poller poller = new Poller("usher-trust", Duration.ofMillis(100));
@@ -63,7 +63,7 @@ public final class ClusterTrust extends Fact implements Supplier<CallerTrust> {
   private volatile CallerTrust current = CallerTrust.UNKNOWN;
 
   public ClusterTrust(
-      Upstream upstream, FactCache cache, List<X509Certificate> configured, Clock clock) {
+      Upstream upstream, ClusterCache cache, List<X509Certificate> configured, Clock clock) {
     super("client CA");
     this.cache = cache;
     this.evidence = new TrustEvidence(upstream);
@@ -71,7 +71,7 @@ public final class ClusterTrust extends Fact implements Supplier<CallerTrust> {
     this.configured = configured;
     this.ofCluster = cache.load(CACHED_AS, ClusterTrust::parse).orElse(null);
     this.earlierProof = cache.load(PROOF_CACHED_AS, FrontProxyProof::read).orElse(null);
-    source(upstream.apiClient(), Follower.PAUSE, TARGET, this::take);
+    source(upstream.apiClient(), Reflector.PAUSE, TARGET, this::take);
   }
 
   @Override

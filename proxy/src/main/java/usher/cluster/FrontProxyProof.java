@@ -16,15 +16,15 @@ import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import usher.credentials.Pem;
+import usher.core.request.User;
 import usher.files.Node;
-import usher.identity.ClusterAuthentication;
-import usher.identity.Presentation;
-import usher.identity.Reviews;
-import usher.identity.UserHeaders;
-import usher.request.User;
-import usher.upstream.ApiClient;
-import usher.upstream.ServerProbe;
+import usher.files.credentials.Pem;
+import usher.proxy.identity.ClusterAuthentication;
+import usher.proxy.identity.Presentation;
+import usher.proxy.identity.Reviews;
+import usher.proxy.identity.UserHeaders;
+import usher.proxy.upstream.ApiClient;
+import usher.proxy.upstream.ServerProbe;
 
 /**
  * What a server makes of the front-proxy certificate. usher asks who it is, and puts another value

@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import usher.upstream.ApiClient;
+import usher.proxy.upstream.ApiClient;
 
 /** Whether a server is new enough: usher reads version 1 of the flow-control API. */
 public final class ServerVersion {

@@ -11,9 +11,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.CertifiedKey;
-import usher.credentials.Pem;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.CertifiedKey;
+import usher.files.credentials.Pem;
 
 /** A CertificateSigningRequest for a serving certificate. The key never leaves this process. */
 public final class SigningRequest {

@@ -23,11 +23,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import usher.cluster.ClientAuthorities.OwnCertificate;
-import usher.credentials.CertifiedKey;
-import usher.identity.ClusterAuthentication;
-import usher.identity.Presentation;
-import usher.upstream.ServerProbe;
-import usher.upstream.Upstream;
+import usher.files.credentials.CertifiedKey;
+import usher.proxy.identity.ClusterAuthentication;
+import usher.proxy.identity.Presentation;
+import usher.proxy.upstream.ServerProbe;
+import usher.proxy.upstream.Upstream;
 
 /**
  * What the servers themselves show of whom they trust, kept current by polling. Not thread-safe.

@@ -14,9 +14,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import usher.files.Documents;
 import usher.files.Node;
-import usher.upstream.ApiClient;
+import usher.proxy.upstream.ApiClient;
 
-/** One JSON watch. An event loop splits it into lines, and the follower's thread parses them. */
+/** One JSON watch. An event loop splits it into lines, and the reflector's thread parses them. */
 final class WatchEvents implements ApiClient.StreamListener, AutoCloseable {
   private static final Duration LIFETIME = Duration.ofMinutes(5);
   private static final Duration OVERTIME = Duration.ofSeconds(10);

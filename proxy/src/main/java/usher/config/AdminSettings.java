@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
-import usher.credentials.PemFiles;
 import usher.files.BadInputException;
 import usher.files.Node;
+import usher.files.credentials.PemFiles;
 
 /**
  * The admin port.

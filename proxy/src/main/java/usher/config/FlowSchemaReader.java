@@ -2,12 +2,12 @@ package usher.config;
 
 import java.util.ArrayList;
 import java.util.List;
+import usher.core.policy.FlowSchema;
+import usher.core.policy.FlowSchema.Distinguisher;
+import usher.core.policy.Subject;
+import usher.core.request.DnsNames;
 import usher.files.BadInputException;
 import usher.files.Node;
-import usher.policy.FlowSchema;
-import usher.policy.FlowSchema.Distinguisher;
-import usher.policy.Subject;
-import usher.request.DnsNames;
 
 /** Reads a FlowSchema with the API server's defaults and checks. */
 public final class FlowSchemaReader {

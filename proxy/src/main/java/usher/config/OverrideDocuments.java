@@ -12,16 +12,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import usher.core.override.FileRule;
+import usher.core.override.Limits;
+import usher.core.override.Rule;
+import usher.core.override.Rulebook;
+import usher.core.override.Spec;
+import usher.core.request.GoDuration;
 import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.Snapshot;
-import usher.override.FileRule;
-import usher.override.Limits;
-import usher.override.Rule;
-import usher.override.Rulebook;
-import usher.override.Spec;
-import usher.request.GoDuration;
 
 /**
  * Overrides as YAML and JSON. Keys and types are checked here; whether a rule may stand is for the
@@ -31,7 +31,7 @@ public final class OverrideDocuments {
   private static final String API_VERSION = Rule.API_GROUP + "/v1";
   private static final String KIND = "Override";
   private static final int MOST = 1_000_000;
-  private static final double LEAST_RATE = 0.001;
+  private static final double MIN_RATE = 0.001;
 
   private OverrideDocuments() {}
 
@@ -53,8 +53,8 @@ public final class OverrideDocuments {
         if (earlier != null) {
           throw name.problem(KIND + " " + name.quoted() + " is already defined at " + earlier);
         }
-        if (rules.size() == Rulebook.MOST_RULES) {
-          throw name.problem("more than " + Rulebook.MOST_RULES + " overrides");
+        if (rules.size() == Rulebook.MAX_RULES) {
+          throw name.problem("more than " + Rulebook.MAX_RULES + " overrides");
         }
         rules.add(new FileRule(name.text(), spec, createdAt(object), path.toString()));
       }
@@ -195,9 +195,9 @@ public final class OverrideDocuments {
     }
     boolean number = rate.text().matches("\\+?[0-9]*\\.?[0-9]+([eE][-+]?[0-9]+)?");
     double value = number ? Double.parseDouble(rate.text()) : 0;
-    if (value < LEAST_RATE || value > MOST) {
+    if (value < MIN_RATE || value > MOST) {
       throw rate.problem(
-          "expected a number from " + LEAST_RATE + " to " + MOST + ", not " + rate.quoted());
+          "expected a number from " + MIN_RATE + " to " + MOST + ", not " + rate.quoted());
     }
     return value;
   }

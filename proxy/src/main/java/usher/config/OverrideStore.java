@@ -12,12 +12,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.json.JsonMapper;
-import usher.credentials.Certificates;
+import usher.core.override.Rule;
 import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.TextFiles;
-import usher.override.Rule;
+import usher.files.credentials.Certificates;
 
 /**
  * One cluster's rules in {@code stateDir}. Those from files are kept too, for their age: a restart

@@ -12,13 +12,13 @@ import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.Certificates;
-import usher.credentials.CertifiedKey;
-import usher.credentials.Pem;
-import usher.credentials.PemFiles;
 import usher.files.Snapshot;
 import usher.files.TextFiles;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.Certificates;
+import usher.files.credentials.CertifiedKey;
+import usher.files.credentials.Pem;
+import usher.files.credentials.PemFiles;
 
 /**
  * The serving certificate used without {@code listen.tls}. Its authority is made once, so printed

@@ -5,13 +5,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import usher.core.policy.FlowSchema;
+import usher.core.policy.Policy;
+import usher.core.policy.PriorityLevel;
 import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.Snapshot;
-import usher.policy.FlowSchema;
-import usher.policy.Policy;
-import usher.policy.PriorityLevel;
 
 /** FlowSchemas and priority levels as they were given, before the mandatory ones are added. */
 public record PolicyObjects(List<FlowSchema> schemas, List<PriorityLevel> levels) {

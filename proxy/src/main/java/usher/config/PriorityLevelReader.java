@@ -1,9 +1,9 @@
 package usher.config;
 
 import org.jspecify.annotations.Nullable;
+import usher.core.policy.PriorityLevel;
 import usher.files.BadInputException;
 import usher.files.Node;
-import usher.policy.PriorityLevel;
 
 /** Reads a PriorityLevelConfiguration with the API server's defaults and checks. */
 public final class PriorityLevelReader {

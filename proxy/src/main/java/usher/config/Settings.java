@@ -7,11 +7,11 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import usher.credentials.PemFiles;
-import usher.override.Key;
-import usher.relay.IpNetwork;
-import usher.watch.WatchLimits;
-import usher.wire.TlsProvider;
+import usher.core.override.Key;
+import usher.core.watch.WatchLimits;
+import usher.files.credentials.PemFiles;
+import usher.proxy.http.TlsProvider;
+import usher.proxy.relay.IpNetwork;
 
 /**
  * The settings file with its defaults filled in. Paths are absolute.

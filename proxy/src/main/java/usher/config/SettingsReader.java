@@ -13,15 +13,15 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import usher.credentials.Kubeconfig;
+import usher.core.override.Key;
+import usher.core.watch.WatchLimits;
 import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.Snapshot;
-import usher.override.Key;
-import usher.relay.IpNetwork;
-import usher.watch.WatchLimits;
-import usher.wire.TlsProvider;
+import usher.files.credentials.Kubeconfig;
+import usher.proxy.http.TlsProvider;
+import usher.proxy.relay.IpNetwork;
 
 /** Reads and checks the settings file. It opens none of the files that the settings name. */
 public final class SettingsReader {

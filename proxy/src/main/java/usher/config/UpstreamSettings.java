@@ -9,10 +9,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import usher.core.placement.Spread;
 import usher.files.BadInputException;
 import usher.files.Node;
-import usher.placement.Spread;
-import usher.upstream.ServerList;
+import usher.proxy.upstream.ServerList;
 
 /**
  * The servers' side.
@@ -21,7 +21,7 @@ import usher.upstream.ServerList;
  * @param context empty for the current one
  */
 public record UpstreamSettings(@Nullable Path kubeconfig, String context, ServerList servers) {
-  private static final int MOST_SERVERS = 32;
+  private static final int MAX_SERVERS = 32;
 
   static UpstreamSettings read(Node upstream, Settings.Flags flags, Values values)
       throws BadInputException {
@@ -54,8 +54,8 @@ public record UpstreamSettings(@Nullable Path kubeconfig, String context, Server
       }
       servers.add(new ServerList.Entry(url, zone));
     }
-    if (servers.size() > MOST_SERVERS) {
-      throw list.problem("expected at most " + MOST_SERVERS + " servers");
+    if (servers.size() > MAX_SERVERS) {
+      throw list.problem("expected at most " + MAX_SERVERS + " servers");
     }
     return List.copyOf(servers);
   }

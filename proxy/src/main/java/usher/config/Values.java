@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
-import usher.credentials.Kubeconfig;
-import usher.credentials.PemFiles;
+import usher.core.request.GoDuration;
 import usher.files.BadInputException;
 import usher.files.Node;
-import usher.request.GoDuration;
+import usher.files.credentials.Kubeconfig;
+import usher.files.credentials.PemFiles;
 
 /** The kinds of value that several sections of the settings have. */
 final class Values {

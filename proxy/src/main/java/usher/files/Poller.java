@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import usher.time.Guarded;
+import usher.core.time.Guarded;
 
 /** A thread that keeps values current, so that no event loop has to touch a disk. */
 public final class Poller implements AutoCloseable {

@@ -6,7 +6,7 @@ import java.util.Locale;
 
 /** Finds what a misspelt word was meant to be. */
 public final class Spelling {
-  private static final int LONGEST_COMPARED = 64;
+  private static final int MAX_COMPARED = 64;
 
   private Spelling() {}
 
@@ -20,7 +20,7 @@ public final class Spelling {
   }
 
   private static boolean isNear(String word, String choice) {
-    return word.length() <= LONGEST_COMPARED
+    return word.length() <= MAX_COMPARED
         && distance(word, choice) <= Math.max(word.length(), choice.length()) / 2;
   }
 

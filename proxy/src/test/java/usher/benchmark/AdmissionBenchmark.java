@@ -17,17 +17,17 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
-import usher.admission.Admission;
-import usher.admission.Admitter;
-import usher.admission.Arrival;
-import usher.admission.FlowControl;
-import usher.admission.Permit;
-import usher.flows.Flows;
-import usher.policy.Policy;
-import usher.request.RequestInfo;
-import usher.request.User;
+import usher.core.admission.Admission;
+import usher.core.admission.Admitter;
+import usher.core.admission.FlowControl;
+import usher.core.admission.Permit;
+import usher.core.policy.Policy;
+import usher.core.request.Arrival;
+import usher.core.request.RequestInfo;
+import usher.core.request.User;
+import usher.core.time.FakeClock;
+import usher.ops.flows.Flows;
 import usher.testing.Requests;
-import usher.time.FakeClock;
 
 /**
  * One request from its arrival to the return of its seats, with prices, flow statistics and metrics

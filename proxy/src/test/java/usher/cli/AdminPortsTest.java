@@ -17,9 +17,11 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import usher.config.Settings;
 import usher.config.SettingsReader;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.CertifiedKey;
-import usher.credentials.Pem;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.CertifiedKey;
+import usher.files.credentials.Pem;
+import usher.ops.admin.TopReading;
+import usher.server.Server;
 
 /** Commands on two ushers with TLS and one token, and no API server at all. */
 class AdminPortsTest {

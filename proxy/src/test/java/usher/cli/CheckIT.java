@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import usher.credentials.CertificateAuthority;
+import usher.files.credentials.CertificateAuthority;
 import usher.lab.ControlPlane;
 import usher.lab.Ports;
 import usher.testing.SharedCluster;

@@ -12,9 +12,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.Pem;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.Pem;
 import usher.lab.Ports;
+import usher.testing.Logs;
 
 /** Commands and their failures, with no API server at all. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)

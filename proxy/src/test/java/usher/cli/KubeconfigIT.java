@@ -21,18 +21,18 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import usher.credentials.Kubeconfig;
-import usher.credentials.KubeconfigAccess;
 import usher.files.BadInputException;
+import usher.files.credentials.Kubeconfig;
+import usher.files.credentials.KubeconfigAccess;
 import usher.lab.ControlPlane;
+import usher.proxy.http.TlsProvider;
+import usher.proxy.upstream.ApiClient;
+import usher.proxy.upstream.EventLoops;
+import usher.proxy.upstream.ServerList;
+import usher.proxy.upstream.Upstream;
 import usher.testing.Keys;
 import usher.testing.Kubectl;
 import usher.testing.SharedCluster;
-import usher.upstream.ApiClient;
-import usher.upstream.EventLoops;
-import usher.upstream.ServerList;
-import usher.upstream.Upstream;
-import usher.wire.TlsProvider;
 
 /**
  * kubectl is the specification. Each kubeconfig must make the same user of kubectl, of usher's own

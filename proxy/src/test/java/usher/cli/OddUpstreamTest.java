@@ -19,11 +19,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 import usher.config.Address;
 import usher.config.Settings;
 import usher.config.SettingsReader;
-import usher.credentials.Pem;
-import usher.relay.rig.Peer;
-import usher.relay.rig.Rig;
-import usher.relay.rig.ScriptedServer;
-import usher.relay.rig.Tls;
+import usher.files.credentials.Pem;
+import usher.proxy.relay.rig.Peer;
+import usher.proxy.relay.rig.Rig;
+import usher.proxy.relay.rig.ScriptedServer;
+import usher.proxy.relay.rig.Tls;
+import usher.server.Server;
+import usher.testing.Logs;
 
 /** Upstreams that usher cannot serve well, and what it then tells the operator. */
 class OddUpstreamTest {

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import usher.lab.Ports;
+import usher.testing.Logs;
 
 /** Commands, routes, files and storage, on a whole usher whose API server is down. */
 class OverrideCommandTest {

@@ -16,12 +16,13 @@ import javax.net.ssl.SSLSocket;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.CertifiedKey;
-import usher.credentials.Pem;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.CertifiedKey;
+import usher.files.credentials.Pem;
 import usher.lab.Child;
 import usher.lab.ControlPlane;
 import usher.testing.Kubectl;
+import usher.testing.Logs;
 import usher.testing.SharedCluster;
 
 /** Files change under a running usher, as they do in a mounted Secret. */

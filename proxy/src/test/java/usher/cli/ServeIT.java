@@ -13,10 +13,11 @@ import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.Pem;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.Pem;
 import usher.lab.ControlPlane;
 import usher.testing.Kubectl;
+import usher.testing.Logs;
 import usher.testing.SharedCluster;
 
 /** How usher follows a cluster, and does without it. */

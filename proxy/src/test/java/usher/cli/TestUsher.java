@@ -10,6 +10,7 @@ import usher.config.Settings;
 import usher.config.SettingsReader;
 import usher.config.StateDir;
 import usher.lab.Api;
+import usher.server.Server;
 
 /** A whole usher in this JVM, on free ports, with its settings and state in one folder. */
 record TestUsher(Server server, Path config, Api admin) implements AutoCloseable {

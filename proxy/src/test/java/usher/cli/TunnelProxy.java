@@ -10,7 +10,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import usher.lab.Ports;
-import usher.relay.rig.Acceptor;
+import usher.proxy.relay.rig.Acceptor;
 
 /** An HTTP proxy that connects everyone to one loopback port, and notes what they asked for. */
 final class TunnelProxy implements AutoCloseable {

@@ -8,7 +8,7 @@ import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import usher.cluster.ClientAuthorities.OwnCertificate;
-import usher.credentials.CertificateAuthority;
+import usher.files.credentials.CertificateAuthority;
 
 /** A rotation that keeps the CA's name, as kubeadm's does. */
 class ClientAuthoritiesTest {

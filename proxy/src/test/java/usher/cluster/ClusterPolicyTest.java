@@ -17,13 +17,13 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import usher.cli.Logs;
 import usher.config.StateDir;
-import usher.credentials.Kubeconfig;
-import usher.credentials.KubeconfigAccess;
-import usher.policy.FlowSchema;
-import usher.policy.Policy;
-import usher.upstream.ApiClient;
+import usher.core.policy.FlowSchema;
+import usher.core.policy.Policy;
+import usher.files.credentials.Kubeconfig;
+import usher.files.credentials.KubeconfigAccess;
+import usher.proxy.upstream.ApiClient;
+import usher.testing.Logs;
 
 /** The faults that a real server is hard to bring to. */
 class ClusterPolicyTest {
@@ -35,7 +35,7 @@ class ClusterPolicyTest {
 
   @TempDir Path folder;
   private final Script server = new Script();
-  private FactCache cache;
+  private ClusterCache cache;
   private volatile Policy policy;
 
   private static String schema(String name) {
@@ -50,18 +50,18 @@ class ClusterPolicyTest {
             folder.resolve("config"),
             "{contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: 'https://a'}}]}");
     cache =
-        new FactCache(
+        new ClusterCache(
             StateDir.open(folder),
             new KubeconfigAccess(
                 new Kubeconfig(kubeconfig, Map.of()), "c", InstantSource.system()));
   }
 
   private ClusterPolicy follow() throws InterruptedException {
-    ClusterPolicy fact =
+    ClusterPolicy informer =
         new ClusterPolicy(server, Duration.ofMillis(2), cache, fresh -> policy = fresh);
-    Fact.readOnce(List.of(fact));
-    fact.follow();
-    return fact;
+    Informer.readOnce(List.of(informer));
+    informer.follow();
+    return informer;
   }
 
   private List<String> schemas() {
@@ -70,7 +70,7 @@ class ClusterPolicyTest {
 
   @Test
   void takesEventsHoweverTheyAreSplitAndListsAgainAfterAnError() throws Exception {
-    try (ClusterPolicy fact = follow()) {
+    try (ClusterPolicy informer = follow()) {
       await().until(() -> server.watcher != null);
       String events =
           "{\"type\": \"ADDED\", \"object\": %s}\n{\"type\": \"DELETED\", \"object\": %s}\n"
@@ -90,7 +90,7 @@ class ClusterPolicyTest {
   @Test
   void pollsWhereItMayNotWatch() throws Exception {
     server.watchStatus = 403;
-    try (ClusterPolicy fact = follow()) {
+    try (ClusterPolicy informer = follow()) {
       server.schemas = schema("b");
       await().until(() -> schemas().contains("b"));
     }
@@ -99,7 +99,7 @@ class ClusterPolicyTest {
   @Test
   void aNewClustersEmptyListIsNoPolicy() throws Exception {
     server.schemas = "";
-    try (ClusterPolicy fact = follow()) {
+    try (ClusterPolicy informer = follow()) {
       assertThat(policy.schemas()).isEqualTo(Policy.builtIn().schemas());
     }
   }
@@ -108,7 +108,7 @@ class ClusterPolicyTest {
   void saysOnceThatTheServerIsDownAndOnceThatItRefuses() throws Exception {
     server.listStatus = 503;
     try (Logs logs = new Logs();
-        ClusterPolicy fact = follow()) {
+        ClusterPolicy informer = follow()) {
       await().until(() -> server.lists.get() > 10);
       server.listStatus = 403;
       await().until(() -> !logs.with("answered 403").isEmpty());

@@ -7,7 +7,7 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslHandler;
 import java.util.Objects;
 import java.util.function.Consumer;
-import usher.wire.Sockets;
+import usher.proxy.http.Sockets;
 
 /** TLS for the scripted ends. */
 final class Handshakes {

@@ -10,9 +10,9 @@ import java.time.Duration;
 import java.time.InstantSource;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
-import usher.credentials.ClusterAccess;
-import usher.credentials.Kubeconfig;
-import usher.credentials.KubeconfigAccess;
+import usher.files.credentials.ClusterAccess;
+import usher.files.credentials.Kubeconfig;
+import usher.files.credentials.KubeconfigAccess;
 import usher.lab.Child;
 
 /** The yardstick for starting: a JVM that reads a kubeconfig, and makes one call. */

@@ -20,15 +20,15 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import javax.net.ssl.SSLException;
-import usher.credentials.CertifiedKey;
+import usher.files.credentials.CertifiedKey;
 import usher.lab.Ports;
-import usher.upstream.EventLoops;
-import usher.wire.Connections;
-import usher.wire.Ending;
-import usher.wire.InboundLimits;
-import usher.wire.Stream;
-import usher.wire.StreamListener;
-import usher.wire.TlsProvider;
+import usher.proxy.http.Connections;
+import usher.proxy.http.InboundLimits;
+import usher.proxy.http.Stream;
+import usher.proxy.http.StreamEnd;
+import usher.proxy.http.StreamListener;
+import usher.proxy.http.TlsProvider;
+import usher.proxy.upstream.EventLoops;
 
 /** Answers at once, with kube-apiserver's headers and its 100 streams. The testbed's loop's. */
 final class ScriptedBackend {
@@ -111,7 +111,7 @@ final class ScriptedBackend {
     }
 
     @Override
-    public void onClosed(Ending ending) {
+    public void onClosed(StreamEnd ending) {
       if (audience != null) {
         audience.remove(stream);
       }

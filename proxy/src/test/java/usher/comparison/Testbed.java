@@ -11,13 +11,13 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.CertifiedKey;
-import usher.credentials.Pem;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.CertifiedKey;
+import usher.files.credentials.Pem;
 import usher.lab.Child;
 import usher.lab.Ports;
 import usher.lab.Workspace;
-import usher.upstream.EventLoops;
+import usher.proxy.upstream.EventLoops;
 
 /** A backend on loopback, and the files that proxies and clients need to reach it. */
 final class Testbed implements AutoCloseable {

@@ -16,12 +16,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
 import usher.lab.Ports;
-import usher.wire.Connection;
-import usher.wire.Connections;
-import usher.wire.Ending;
-import usher.wire.Stream;
-import usher.wire.StreamListener;
-import usher.wire.TlsProvider;
+import usher.proxy.http.Connection;
+import usher.proxy.http.Connections;
+import usher.proxy.http.Stream;
+import usher.proxy.http.StreamEnd;
+import usher.proxy.http.StreamListener;
+import usher.proxy.http.TlsProvider;
 
 /** Watches of one path, on a connection for each user. Counted on the testbed's loop. */
 final class Watchers implements AutoCloseable {
@@ -167,7 +167,7 @@ final class Watchers implements AutoCloseable {
     }
 
     @Override
-    public void onClosed(Ending ending) {
+    public void onClosed(StreamEnd ending) {
       broken.completeExceptionally(new AssertionError("a watch ended: " + ending));
     }
   }

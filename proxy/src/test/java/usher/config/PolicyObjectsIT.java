@@ -15,10 +15,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import usher.core.policy.Policy;
 import usher.files.BadInputException;
 import usher.files.Snapshot;
 import usher.lab.Api;
-import usher.policy.Policy;
 import usher.testing.Kubectl;
 import usher.testing.SharedCluster;
 

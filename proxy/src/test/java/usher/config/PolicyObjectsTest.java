@@ -9,11 +9,11 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import usher.core.policy.FlowSchema;
+import usher.core.policy.PriorityLevel;
+import usher.core.request.RequestInfo;
+import usher.core.request.User;
 import usher.files.Snapshot;
-import usher.policy.FlowSchema;
-import usher.policy.PriorityLevel;
-import usher.request.RequestInfo;
-import usher.request.User;
 
 /** What is valid is left to {@link PolicyObjectsIT}, which asks a real server. */
 class PolicyObjectsTest {

@@ -14,10 +14,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import usher.credentials.PemFiles;
+import usher.core.watch.WatchLimits;
 import usher.files.BadInputException;
-import usher.upstream.ServerList;
-import usher.watch.WatchLimits;
+import usher.files.credentials.PemFiles;
+import usher.proxy.upstream.ServerList;
 
 class SettingsReaderTest {
   private static final Map<String, String> HOME = Map.of("HOME", "/home/alice");

@@ -11,9 +11,9 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import usher.credentials.Certificates;
-import usher.credentials.CertifiedKey;
 import usher.files.TextFiles;
+import usher.files.credentials.Certificates;
+import usher.files.credentials.CertifiedKey;
 
 class StateDirTest {
   private static final RunningUsher USHER =

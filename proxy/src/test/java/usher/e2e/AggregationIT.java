@@ -28,9 +28,9 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import usher.lab.Api;
-import usher.relay.rig.Call;
-import usher.relay.rig.Peer;
-import usher.relay.rig.Tls;
+import usher.proxy.relay.rig.Call;
+import usher.proxy.relay.rig.Peer;
+import usher.proxy.relay.rig.Tls;
 
 /**
  * An aggregated API behind the real server. It also stands in for the target of a {@code proxy}

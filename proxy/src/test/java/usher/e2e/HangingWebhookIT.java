@@ -10,8 +10,8 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import org.junit.jupiter.api.Test;
 import usher.lab.UsherProcess;
-import usher.relay.rig.Call;
-import usher.relay.rig.Peer;
+import usher.proxy.relay.rig.Call;
+import usher.proxy.relay.rig.Peer;
 import usher.testing.Command;
 import usher.testing.Who;
 

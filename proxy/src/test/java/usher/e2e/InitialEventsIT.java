@@ -17,8 +17,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import usher.lab.UsherProcess;
-import usher.relay.rig.Call;
-import usher.relay.rig.Peer;
+import usher.proxy.relay.rig.Call;
+import usher.proxy.relay.rig.Peer;
 import usher.testing.Command;
 import usher.testing.Who;
 

@@ -16,13 +16,13 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import usher.credentials.Certificates;
-import usher.credentials.Pem;
+import usher.files.credentials.Certificates;
+import usher.files.credentials.Pem;
 import usher.lab.Child;
 import usher.lab.Pki;
 import usher.lab.Ports;
 import usher.lab.UsherProcess;
-import usher.relay.rig.Rig;
+import usher.proxy.relay.rig.Rig;
 import usher.testing.Command;
 import usher.testing.Kubectl;
 

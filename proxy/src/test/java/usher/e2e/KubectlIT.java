@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import usher.credentials.Pem;
+import usher.files.credentials.Pem;
 import usher.lab.Api;
 import usher.lab.Child;
 import usher.lab.Ports;

@@ -28,7 +28,7 @@ import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import javax.net.ssl.SSLException;
-import usher.credentials.CertifiedKey;
+import usher.files.credentials.CertifiedKey;
 import usher.lab.Ports;
 
 /** An HTTPS server for the API server to call. It takes only certificates of one authority. */

@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.CertifiedKey;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.CertifiedKey;
 import usher.testing.Who;
 
 /** The same credentials come to the same user, groups and status, directly and through usher. */

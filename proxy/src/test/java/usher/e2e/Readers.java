@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import usher.lab.Api;
 import usher.lab.LabException;
-import usher.relay.rig.Rig;
+import usher.proxy.relay.rig.Rig;
 
 /** Steady reads that never retry, and what became of them. */
 final class Readers implements AutoCloseable {

@@ -15,7 +15,7 @@ import usher.lab.ApiServer;
 import usher.lab.ControlPlane;
 import usher.lab.Pki;
 import usher.lab.UsherProcess;
-import usher.relay.rig.Rig;
+import usher.proxy.relay.rig.Rig;
 import usher.testing.SharedCluster;
 
 /** Three real API servers in two zones, on one etcd. */

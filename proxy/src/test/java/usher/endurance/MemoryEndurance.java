@@ -196,7 +196,7 @@ class MemoryEndurance {
         QuietUser quiet = new QuietUser(started)) {
       usher = started;
       Map<String, Long> atRest =
-          await().until(usher::holdings, now -> now.get("usher_open_requests") == 0);
+          await().until(usher::quota, now -> now.get("usher_open_requests") == 0);
       report(name, "before", atRest);
       long start = System.nanoTime();
       try (Lane lane = new Lane("storm")) {
@@ -205,12 +205,12 @@ class MemoryEndurance {
         report(name, "height", outcome + "; " + served);
       }
       long end = System.nanoTime();
-      usher.awaitHoldings(atRest);
+      usher.awaitQuota(atRest);
       Heap heap = report(name, "after", (System.nanoTime() - end) / 1_000_000_000 + " s to settle");
       // Netty's pool keeps a few chunks. A buffer that was never released would pin its own.
       assertThat(usher.scrape().directBytes() / MB).as("direct memory, in MB").isLessThan(32);
-      assertThat(heap.count("usher.relay.Exchange")).isLessThan(10);
-      assertThat(heap.count("usher.relay.ClientConnection")).isBetween(1L, 10L);
+      assertThat(heap.count("usher.proxy.relay.Exchange")).isLessThan(10);
+      assertThat(heap.count("usher.proxy.relay.ClientConnection")).isBetween(1L, 10L);
       quiet.assertServed(end, System.nanoTime());
       usher.assertLoggedNoError();
     }

@@ -82,21 +82,21 @@ final class SmallUsher implements AutoCloseable {
   }
 
   /** What usher holds for its clients. */
-  Map<String, Long> holdings() throws IOException {
+  Map<String, Long> quota() throws IOException {
     Scrape scrape = scrape();
-    Map<String, Long> holdings = new LinkedHashMap<>();
-    GAUGES.forEach(gauge -> holdings.put(gauge, scrape.sum(gauge)));
-    holdings.put("sockets", sockets());
-    return holdings;
+    Map<String, Long> quota = new LinkedHashMap<>();
+    GAUGES.forEach(gauge -> quota.put(gauge, scrape.sum(gauge)));
+    quota.put("sockets", sockets());
+    return quota;
   }
 
-  void awaitHoldings(Map<String, Long> most) {
+  void awaitQuota(Map<String, Long> most) {
     await()
         .atMost(SETTLING)
         .pollInterval(Duration.ofSeconds(1))
         .untilAsserted(
             () -> {
-              Map<String, Long> now = holdings();
+              Map<String, Long> now = quota();
               most.forEach(
                   (name, count) ->
                       assertThat(now.get(name)).as("%s in %s", name, now).isBetween(0L, count));

@@ -55,7 +55,7 @@ class SoakEndurance {
       plane = real;
       usher = started;
       Map<String, Long> atRest =
-          await().until(usher::holdings, now -> now.get("usher_open_requests") == 0);
+          await().until(usher::quota, now -> now.get("usher_open_requests") == 0);
       List<Memory> memory = new ArrayList<>();
       long start = System.nanoTime();
       try (Lane residents = new Lane("residents")) {
@@ -77,7 +77,7 @@ class SoakEndurance {
       assertThat(growth(memory, Memory::heap)).as("growth of the heap, in MB").isLessThan(1);
       assertThat(growth(memory, Memory::direct)).as("of direct memory").isLessThan(8);
       assertThat(growth(memory, Memory::resident)).as("of the process").isLessThan(32);
-      usher.awaitHoldings(atRest);
+      usher.awaitQuota(atRest);
       usher.assertLoggedNoError();
       assertAll(IntStream.range(0, MINUTES).mapToObj(i -> () -> assertRecovered(quiet, start, i)));
     }

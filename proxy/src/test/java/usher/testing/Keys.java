@@ -12,9 +12,9 @@ import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateHolder;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
-import usher.credentials.CertificateAuthority;
-import usher.credentials.CertifiedKey;
-import usher.credentials.Pem;
+import usher.files.credentials.CertificateAuthority;
+import usher.files.credentials.CertifiedKey;
+import usher.files.credentials.Pem;
 
 /** Keys in the forms that other tools write. */
 public final class Keys {

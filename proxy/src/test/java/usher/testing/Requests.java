@@ -2,19 +2,19 @@ package usher.testing;
 
 import java.util.ArrayList;
 import java.util.List;
-import usher.admission.Admission;
-import usher.admission.Admitter;
-import usher.admission.Arrival;
-import usher.admission.FlowControl;
-import usher.admission.Permit;
-import usher.metrics.Metrics;
-import usher.policy.Policy;
-import usher.request.MalformedTargetException;
-import usher.request.Refusal;
-import usher.request.RequestInfo;
-import usher.request.User;
-import usher.time.Clock;
-import usher.watch.WatchLimits;
+import usher.core.admission.Admission;
+import usher.core.admission.Admitter;
+import usher.core.admission.FlowControl;
+import usher.core.admission.Permit;
+import usher.core.policy.Policy;
+import usher.core.request.Arrival;
+import usher.core.request.MalformedTargetException;
+import usher.core.request.Refusal;
+import usher.core.request.RequestInfo;
+import usher.core.request.User;
+import usher.core.time.Clock;
+import usher.core.watch.WatchLimits;
+import usher.ops.metrics.Metrics;
 
 /** Short ways to put requests to flow control. */
 public final class Requests {

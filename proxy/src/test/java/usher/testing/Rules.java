@@ -5,14 +5,14 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import usher.config.OverrideDocuments;
+import usher.core.override.InvalidRuleException;
+import usher.core.override.Plan;
+import usher.core.override.RuleSet;
+import usher.core.override.Rulebook;
+import usher.core.override.Spec;
+import usher.core.policy.Policy;
 import usher.files.BadInputException;
 import usher.files.Documents;
-import usher.override.InvalidRuleException;
-import usher.override.Plan;
-import usher.override.RuleSet;
-import usher.override.Rulebook;
-import usher.override.Spec;
-import usher.policy.Policy;
 
 /** Short ways to make overrides. */
 public final class Rules {

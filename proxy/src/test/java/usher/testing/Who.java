@@ -5,11 +5,11 @@ import java.net.URI;
 import java.util.Set;
 import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
-import usher.credentials.CertifiedKey;
+import usher.files.credentials.CertifiedKey;
 import usher.lab.ControlPlane;
-import usher.relay.rig.Call;
-import usher.relay.rig.Peer;
-import usher.relay.rig.Tls;
+import usher.proxy.relay.rig.Call;
+import usher.proxy.relay.rig.Peer;
+import usher.proxy.relay.rig.Tls;
 
 /**
  * Whom a server, or usher before it, takes some credentials for.

@@ -26,7 +26,7 @@ import java.util.function.Supplier;
  */
 public final class Lane implements AutoCloseable {
   private static final boolean EPOLL = Epoll.isAvailable();
-  private static final int LARGEST_READ = 256 << 10;
+  private static final int MAX_READ = 256 << 10;
 
   private final EventLoopGroup group;
   private final EventLoop loop;
@@ -76,7 +76,7 @@ public final class Lane implements AutoCloseable {
         .channel(EPOLL ? EpollSocketChannel.class : NioSocketChannel.class)
         .option(
             ChannelOption.RECVBUF_ALLOCATOR,
-            new AdaptiveRecvByteBufAllocator(2048, 2048, LARGEST_READ));
+            new AdaptiveRecvByteBufAllocator(2048, 2048, MAX_READ));
   }
 
   ServerBootstrap listener() {

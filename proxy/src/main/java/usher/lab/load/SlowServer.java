@@ -22,7 +22,7 @@ import io.netty.handler.ssl.SslContextBuilder;
 import java.time.Duration;
 import java.util.Map;
 import javax.net.ssl.SSLException;
-import usher.credentials.CertifiedKey;
+import usher.files.credentials.CertifiedKey;
 import usher.lab.LabException;
 import usher.lab.Ports;
 

@@ -1,5 +1,0 @@
-/** The access log: one line of JSON for each request, written off the data path. */
-@NullMarked
-package usher.accesslog;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The admin port: health, metrics, and what flow control sees. It never asks the API server. */
-@NullMarked
-package usher.admin;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,4 +1,0 @@
-package usher.capacity;
-
-/** The seats that a replica's requests hold or wait for, at one moment. */
-public record ShareDemand(double cheap, double costly) {}

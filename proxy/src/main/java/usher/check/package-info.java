@@ -1,5 +1,0 @@
-/** Finds what would keep usher from working, without starting it or changing anything. */
-@NullMarked
-package usher.check;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,82 @@
+package usher.core.admission;
+
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import usher.core.time.Clock;
+
+/**
+ * Finds the end of a watch's initial events where no bookmark marks it: they come as fast as the
+ * server can send, and later ones far more slowly. Used under the monitor.
+ */
+final class InitialEvents {
+  /** Less than this in a quiet period is live traffic: a busy watch is never wholly silent. */
+  private static final long BURST_BYTES = 32 << 10;
+
+  private static final long MAX_NANOS = 5_000_000_000L;
+
+  /** The headers come before the events, so a watch is not taken for empty any sooner than this. */
+  private static final long EMPTY_AFTER_NANOS = 500_000_000;
+
+  private final Clock clock;
+  private final ResponseMeter meter;
+  private final LongSupplier quietNanos;
+  private final Listener listener;
+  private long bytesSeen;
+  private long burstEndedAt;
+  private Clock.@Nullable Timer timer;
+
+  /** Hears how the watch begins. */
+  interface Listener {
+    /** The server seems to have nothing more to send. May be called again. */
+    void quiet();
+
+    /** The last call. The events were all sent by {@code at}, unless time ran out. */
+    void ended(long at, boolean whole);
+  }
+
+  InitialEvents(Clock clock, ResponseMeter meter, LongSupplier quietNanos, Listener listener) {
+    this.clock = clock;
+    this.meter = meter;
+    this.quietNanos = quietNanos;
+    this.listener = listener;
+    this.burstEndedAt = meter.headersAt();
+    this.timer = clock.schedule(Math.min(MAX_NANOS, quietPeriod()), this::look);
+  }
+
+  void cancel() {
+    if (timer != null) {
+      timer.cancel();
+      timer = null;
+    }
+  }
+
+  /** A far server pauses for a round trip whenever it has used up its window. */
+  private long quietPeriod() {
+    return quietNanos.getAsLong()
+        + Math.min(EMPTY_AFTER_NANOS, 2 * (meter.headersAt() - meter.startedAt()));
+  }
+
+  private void look() {
+    if (timer == null) {
+      return;
+    }
+    long bytes = meter.bytes();
+    long age = clock.nanos() - meter.headersAt();
+    boolean bursting = bytes - bytesSeen >= BURST_BYTES || meter.isPaused();
+    bytesSeen = bytes;
+    if (bursting) {
+      burstEndedAt = meter.lastBytesAt();
+    } else {
+      listener.quiet();
+    }
+    if (age >= MAX_NANOS || (!bursting && (bytes > 0 || age >= EMPTY_AFTER_NANOS))) {
+      timer = null;
+      listener.ended(burstEndedAt, !meter.isPaused());
+    } else {
+      timer =
+          clock.schedule(
+              bursting ? Math.min(MAX_NANOS - age, quietPeriod()) : EMPTY_AFTER_NANOS - age,
+              this::look);
+    }
+  }
+}

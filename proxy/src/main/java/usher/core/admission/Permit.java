@@ -1,0 +1,53 @@
+package usher.core.admission;
+
+import java.util.function.Consumer;
+import usher.core.request.Refusal;
+
+/**
+ * The right to have one request at the server, and the way back for what its response teaches.
+ * Called from the exchange's thread only. For a watch it lasts until the watch ends; its seats are
+ * given back sooner.
+ */
+public interface Permit {
+  /** The size that such a response has been measured at, or 0. */
+  default long expectedBytes() {
+    return 0;
+  }
+
+  /** Names the API server that the request goes to, so that its capacity learns from it. */
+  default void sentTo(String server) {}
+
+  /**
+   * The final response headers came, or a 101.
+   *
+   * @param statusBody whether the content type is one of the API's own (JSON, protobuf, YAML or
+   *     CBOR). A 429 in plain text comes from the server's flow control; one with a Status does not
+   */
+  void responded(int status, boolean statusBody);
+
+  /** Response bytes came from the server, counted as on the wire, but a watch's inflated. */
+  void received(int bytes);
+
+  /** A watch passed the bookmark that ends its initial events. */
+  void initialEventsEnded();
+
+  /** The response is held back because the client is not reading, or flows again. */
+  void readerPaused(boolean paused);
+
+  /**
+   * The whole response came from the server. Like {@link #abandon}, it ends the permit, and only
+   * the first of the two calls counts.
+   *
+   * @param uncompressedBytes for a gzip body, the size in its trailer; otherwise 0
+   */
+  void complete(long uncompressedBytes);
+
+  /** The request ended in any other way, or was never sent. */
+  void abandon();
+
+  /**
+   * Names who is to end this watch if an override comes to deny it. It is called at most once, on
+   * any thread and outside any lock; at once if that has happened already.
+   */
+  default void whenRevoked(Consumer<Refusal> ender) {}
+}

@@ -1,0 +1,27 @@
+package usher.core.cost;
+
+/**
+ * What was seen of one response. For a watch it covers the initial events only.
+ *
+ * @param status 0 if no response began
+ * @param bytes before compression, where that is known
+ * @param whole false if the response was cut short, so that it is at least this large and slow
+ * @param heldBack whether a slow reader stretched its duration
+ */
+public record Observation(
+    int status,
+    boolean statusBody,
+    long bytes,
+    long nanosToHeaders,
+    long nanos,
+    boolean whole,
+    boolean heldBack) {
+
+  public Observation cutShort() {
+    return new Observation(status, statusBody, bytes, nanosToHeaders, nanos, false, heldBack);
+  }
+
+  public boolean succeeded() {
+    return status >= 200 && status < 300;
+  }
+}

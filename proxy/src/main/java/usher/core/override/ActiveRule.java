@@ -1,0 +1,57 @@
+package usher.core.override;
+
+import java.util.Comparator;
+import usher.core.override.Spec.Kind;
+
+/** A valid rule with its budget. It stays the same object for as long as the rule is in force. */
+public final class ActiveRule {
+  /** The one that applies comes first. */
+  static final Comparator<ActiveRule> PRECEDENCE =
+      Comparator.<ActiveRule, Kind>comparing(active -> active.spec().kind())
+          .thenComparingInt(active -> -active.spec().rank());
+
+  private final Rule rule;
+  private final Selector scope;
+  private final boolean reachesHeartbeats;
+  private final RuleBudget budget;
+
+  ActiveRule(Rule rule) throws InvalidRuleException {
+    this.rule = rule;
+    this.scope = rule.spec().scope();
+    this.reachesHeartbeats = scope.namesUserOrResource();
+    this.budget = new RuleBudget(rule.name(), rule.spec().limits());
+  }
+
+  public Rule rule() {
+    return rule;
+  }
+
+  public String name() {
+    return rule.name();
+  }
+
+  public Limits limits() {
+    return spec().limits();
+  }
+
+  public RuleBudget budget() {
+    return budget;
+  }
+
+  Spec spec() {
+    return rule.spec();
+  }
+
+  Selector scope() {
+    return scope;
+  }
+
+  boolean reachesHeartbeats() {
+    return reachesHeartbeats;
+  }
+
+  /** Whether some request would match both, with no precedence to choose between them. */
+  boolean overlaps(ActiveRule other) {
+    return PRECEDENCE.compare(this, other) == 0 && scope.overlaps(other.scope);
+  }
+}

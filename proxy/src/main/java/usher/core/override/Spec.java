@@ -1,0 +1,109 @@
+package usher.core.override;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An Override's spec as it was given, which may be invalid.
+ *
+ * @param users null if not given, which an empty list is not
+ * @param selector null if not given, which the empty text is not
+ */
+public record Spec(
+    @Nullable List<String> users,
+    @Nullable String selector,
+    @Nullable Integer priority,
+    @Nullable Duration ttl,
+    Limits limits) {
+
+  public static final int HIGHEST_PRIORITY = 1_000_000_000;
+
+  /** The kinds of rule, in their order of precedence. */
+  enum Kind {
+    USERS,
+    SELECTOR,
+    GLOBAL
+  }
+
+  Kind kind() {
+    return users != null ? Kind.USERS : selector != null ? Kind.SELECTOR : Kind.GLOBAL;
+  }
+
+  int rank() {
+    return priority == null ? 0 : priority;
+  }
+
+  Spec withPriority(int newPriority) {
+    return new Spec(users, selector, newPriority, ttl, limits);
+  }
+
+  /** The requests that it is about, if it is valid in itself. */
+  Selector scope() throws InvalidRuleException {
+    if (users != null && selector != null) {
+      throw new InvalidRuleException(
+          "it has both users and a selector; put user in (...) into the selector");
+    }
+    if (priority != null && selector == null) {
+      throw new InvalidRuleException("only a rule with a selector has a priority");
+    }
+    if (ttl == null && (users != null || limits.deny())) {
+      throw new InvalidRuleException(
+          "a rule with " + (users != null ? "users" : "deny") + " needs a ttl, such as 30m");
+    }
+    // An unset shell variable must not turn a rule for someone into one for everyone.
+    if (users != null && (users.isEmpty() || users.stream().anyMatch(String::isBlank))) {
+      throw new InvalidRuleException("users is empty, or holds an empty name");
+    }
+    if (selector != null && selector.isBlank()) {
+      throw new InvalidRuleException("the selector is empty; leave it out to mean everyone");
+    }
+    return users != null
+        ? Selector.ofUsers(users)
+        : selector != null ? Selector.parse(selector) : Selector.EVERYTHING;
+  }
+
+  /** The same in every process, whatever the order of users and the spelling of numbers. */
+  public String hash() {
+    StringBuilder text = new StringBuilder();
+    Stream.of(
+            users != null,
+            selector == null ? "" : "=" + selector.strip(),
+            rank(),
+            ttl == null ? "" : ttl.toMillis(),
+            limits.deny(),
+            limits.maxInFlight(),
+            limits.rate(),
+            limits.maxWatches(),
+            limits.priorityLevel(),
+            limits.perUser())
+        .forEach(field -> append(text, field.toString()));
+    if (users != null) {
+      users.stream().distinct().sorted().forEach(user -> append(text, user));
+    }
+    try {
+      byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.toString().getBytes(UTF_8));
+      return HexFormat.of().formatHex(digest, 0, 6);
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** Whom it is about, such as {@code users alice,bob}. */
+  public String describeScope() {
+    if (users != null) {
+      return "users " + String.join(",", users);
+    }
+    return selector == null ? "everyone" : selector.strip() + " (priority " + rank() + ")";
+  }
+
+  private static void append(StringBuilder text, String field) {
+    text.append(field.length()).append(':').append(field);
+  }
+}

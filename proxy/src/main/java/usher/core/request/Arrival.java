@@ -1,0 +1,21 @@
+package usher.core.request;
+
+/**
+ * A request as admission sees it.
+ *
+ * @param credential tells one token or certificate from another of the same user; not a secret
+ * @param userAgent the header, or empty
+ * @param accept the header, or empty
+ * @param bodyBytes the declared length of the request body, or as much as has come, or 0
+ * @param createName the name in a create's body where it was asked for and found, or empty
+ * @param arrivedAt the clock's reading when the request's headers came
+ */
+public record Arrival(
+    RequestInfo request,
+    User user,
+    String credential,
+    String userAgent,
+    String accept,
+    long bodyBytes,
+    String createName,
+    long arrivedAt) {}

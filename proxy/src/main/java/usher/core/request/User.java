@@ -1,0 +1,29 @@
+package usher.core.request;
+
+import java.util.List;
+import java.util.Map;
+
+/** Who is asking, as the API server would see it. An absent UID is the empty string. */
+public record User(String name, String uid, List<String> groups, Map<String, List<String>> extra) {
+  public static final String AUTHENTICATED = "system:authenticated";
+  public static final String UNAUTHENTICATED = "system:unauthenticated";
+  public static final String CREDENTIAL_ID = "authentication.kubernetes.io/credential-id";
+  public static final User ANONYMOUS = of("system:anonymous", UNAUTHENTICATED);
+
+  /** Stands in, in statistics only, for a caller that was refused before it was known. */
+  public static final User UNIDENTIFIED = of("usher:unidentified");
+
+  public User {
+    groups = List.copyOf(groups);
+    extra = Map.copyOf(extra);
+  }
+
+  public static User of(String name, String... groups) {
+    return new User(name, "", List.of(groups), Map.of());
+  }
+
+  /** Stands in for a caller whose token has no verdict, so that its address is its flow. */
+  public static User unverified(String clientAddress) {
+    return of("usher:unverified:" + clientAddress, UNAUTHENTICATED);
+  }
+}

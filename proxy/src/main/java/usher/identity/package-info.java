@@ -1,5 +1,0 @@
-/** From a caller's credentials to who it is, and to what the server is shown. */
-@NullMarked
-package usher.identity;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Prometheus metrics. No label takes its value from a client's text. */
-@NullMarked
-package usher.metrics;
-
-import org.jspecify.annotations.NullMarked;

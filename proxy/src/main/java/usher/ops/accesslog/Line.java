@@ -1,0 +1,140 @@
+package usher.ops.accesslog;
+
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+import usher.core.admission.Admission;
+import usher.core.admission.Charge;
+import usher.core.admission.ShadowResult;
+import usher.core.request.Refusal;
+import usher.core.request.RequestInfo;
+import usher.core.request.User;
+import usher.proxy.relay.Report;
+
+/**
+ * One line of the log. A field with nothing to say is left out.
+ *
+ * @param rehearsal what enforcing would have done, in observe mode
+ */
+record Line(Instant endedAt, Report report, @Nullable ShadowResult rehearsal) {
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
+
+  /** Other parameters may hold secrets, as an exec's command does, or are opaque. */
+  private static final List<String> PARAMETERS =
+      List.of("labelSelector", "fieldSelector", "limit", "resourceVersion");
+
+  /** About how much memory a report keeps alive, which its client has a say in. */
+  static int weigh(Report report) {
+    int chars = report.headBytes();
+    if (report.user() != null) {
+      chars += report.user().name().length();
+      for (String group : report.user().groups()) {
+        chars += 24 + group.length();
+      }
+    }
+    return 500 + 2 * chars;
+  }
+
+  void writeTo(JsonGenerator json) {
+    json.writeStartObject();
+    json.writeStringProperty("time", TIME.format(endedAt.minusNanos(report.durationNanos())));
+    text(json, "auditID", report.auditId());
+    text(json, "client", report.clientAddress());
+    if (report.user() != null) {
+      identity(json, report.user());
+    }
+    text(json, "userAgent", report.userAgent());
+    text(json, "method", report.method());
+    if (report.request() != null) {
+      request(json, report.request());
+    }
+    if (report.admission() != null) {
+      admission(json, report.admission());
+    }
+    json.writeStringProperty("outcome", outcome());
+    refusal(json, report.refusal());
+    if (report.status() != 0) {
+      json.writeNumberProperty("status", report.status());
+    }
+    json.writeNumberProperty("responseBytes", report.responseBytes());
+    millis(json, "durationMillis", report.durationNanos());
+    if (rehearsal != null) {
+      json.writeObjectPropertyStart("ifEnforced");
+      json.writeStringProperty("outcome", rehearsal.refusal() == null ? "forwarded" : "refused");
+      refusal(json, rehearsal.refusal());
+      millis(json, "waitMillis", rehearsal.waitedNanos());
+      json.writeEndObject();
+    }
+    json.writeEndObject();
+    json.writeRaw('\n');
+  }
+
+  private String outcome() {
+    if (report.forwarded()) {
+      return "forwarded";
+    }
+    if (report.refusal() != null) {
+      return "refused";
+    }
+    return report.status() == 0 ? "abandoned" : "failed";
+  }
+
+  private static void identity(JsonGenerator json, User user) {
+    text(json, "user", user.name());
+    json.writeArrayPropertyStart("groups");
+    user.groups().forEach(json::writeString);
+    json.writeEndArray();
+  }
+
+  private static void request(JsonGenerator json, RequestInfo request) {
+    text(json, "path", request.path());
+    text(json, "verb", request.verb());
+    text(json, "apiGroup", request.apiGroup());
+    text(json, "resource", request.resource());
+    text(json, "subresource", request.subresource());
+    text(json, "namespace", request.namespace());
+    text(json, "name", request.name());
+    Map<String, String> query = request.query().parameters();
+    PARAMETERS.forEach(key -> text(json, key, query.getOrDefault(key, "")));
+  }
+
+  private static void admission(JsonGenerator json, Admission admission) {
+    text(json, "flowSchema", admission.flowSchema());
+    text(json, "priorityLevel", admission.priorityLevel());
+    text(json, "override", admission.override());
+    Charge charge = admission.charge();
+    if (charge.cost().width() > 0) {
+      json.writeObjectPropertyStart("cost");
+      json.writeNumberProperty("initialSeats", charge.cost().initialSeats());
+      json.writeNumberProperty("finalSeats", charge.cost().finalSeats());
+      json.writeNumberProperty(
+          "additionalLatencyMicros", charge.cost().additionalLatencyNanos() / 1000);
+      if (charge.workNanos() > 0) {
+        json.writeNumberProperty("workMicros", charge.workNanos() / 1000);
+      }
+      json.writeEndObject();
+    }
+    millis(json, "waitMillis", admission.waitedNanos());
+  }
+
+  private static void refusal(JsonGenerator json, @Nullable Refusal refusal) {
+    if (refusal != null) {
+      text(json, "reason", refusal.reason().label());
+    }
+  }
+
+  private static void millis(JsonGenerator json, String name, long nanos) {
+    json.writeNumberProperty(name, Math.round(nanos / 1e3) / 1e3);
+  }
+
+  private static void text(JsonGenerator json, String name, String value) {
+    if (!value.isEmpty()) {
+      json.writeStringProperty(name, value);
+    }
+  }
+}

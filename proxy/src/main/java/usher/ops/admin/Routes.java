@@ -1,0 +1,122 @@
+package usher.ops.admin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.security.MessageDigest;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import usher.core.admission.FlowControl;
+import usher.core.watch.WatchKey;
+import usher.ops.metrics.Metrics;
+
+/** What the admin port answers, and to whom. */
+public final class Routes {
+  private static final String BEARER = "Bearer ";
+
+  private static final Set<String> PUBLIC = Set.of("/healthz", "/readyz", "/metrics");
+
+  record WatchCount(String apiGroup, String resource, String namespace, String name, int count) {}
+
+  private final Supplier<String> token;
+
+  /** By path, then method. Complete before the port opens. */
+  private final Map<String, Map<String, Function<Call, Answer>>> byPath = new TreeMap<>();
+
+  public Routes(
+      Supplier<String> token, BooleanSupplier ready, Metrics metrics, FlowControl flowControl) {
+    this.token = token;
+    add("GET", "/healthz", call -> Answer.text(200, "ok"));
+    add(
+        "GET",
+        "/readyz",
+        call -> ready.getAsBoolean() ? Answer.text(200, "ok") : Answer.text(503, "not ready"));
+    add(
+        "GET",
+        "/metrics",
+        call -> new Answer(200, Metrics.CONTENT_TYPE, metrics.scrape(), Map.of()));
+    add("GET", "/v1/watches", call -> watches(flowControl));
+    add("GET", "/v1/explain", call -> ExplainRoute.answer(call.query(), flowControl));
+  }
+
+  /** A GET serves HEAD too. A path under {@code /v1/} that ends in a slash takes a name. */
+  void add(String method, String path, Function<Call, Answer> route) {
+    var byMethod = byPath.computeIfAbsent(path, unused -> new TreeMap<>());
+    byMethod.put(method, route);
+    if (method.equals("GET")) {
+      byMethod.put("HEAD", route);
+    }
+  }
+
+  /** {@code isPrivate} is whether nobody else can read the connection. */
+  Answer answer(
+      String method, String target, String authorization, String body, boolean isPrivate) {
+    QueryStringDecoder parsed =
+        QueryStringDecoder.builder().semicolonIsNormalChar(true).build(target);
+    String path;
+    Map<String, List<String>> query;
+    try {
+      path = parsed.path();
+      query = parsed.parameters();
+    } catch (IllegalArgumentException e) {
+      return Answer.error(400, "the target has a bad % escape");
+    }
+    if (!isPrivate && !PUBLIC.contains(path)) {
+      return Answer.error(
+          403,
+          "from another machine, use https:// on this port; over plain HTTP anyone on the way could read the token");
+    }
+    if (path.startsWith("/v1/") && !isAdmin(authorization)) {
+      return Answer.error(
+              401,
+              "send \"Authorization: Bearer\" with the content of admin.tokenFile, or of admin-token in stateDir")
+          .withHeader("www-authenticate", "Bearer");
+    }
+    int slash = path.startsWith("/v1/") ? path.indexOf('/', "/v1/".length()) : -1;
+    String routed = slash < 0 ? path : path.substring(0, slash + 1);
+    var byMethod = byPath.get(routed);
+    if (byMethod == null) {
+      return Answer.error(
+          404,
+          "no such route; this is usher's admin port, with "
+              + String.join(
+                  ", ",
+                  byPath.keySet().stream().filter(known -> !known.startsWith("/page/")).toList()));
+    }
+    var route = byMethod.get(method);
+    if (route == null) {
+      String allowed = String.join(", ", byMethod.keySet());
+      return Answer.error(405, "use " + allowed).withHeader("allow", allowed);
+    }
+    return route.apply(new Call(path.substring(routed.length()), query, body));
+  }
+
+  private boolean isAdmin(String authorization) {
+    return authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())
+        && MessageDigest.isEqual(
+            authorization.substring(BEARER.length()).strip().getBytes(UTF_8),
+            token.get().getBytes(UTF_8));
+  }
+
+  private static Answer watches(FlowControl flowControl) {
+    return Answer.json(200, Map.of("items", watchCounts(flowControl.watches().counts())));
+  }
+
+  static List<WatchCount> watchCounts(Map<WatchKey, Integer> counts) {
+    return counts.entrySet().stream()
+        .map(
+            count ->
+                new WatchCount(
+                    count.getKey().apiGroup(),
+                    count.getKey().resource(),
+                    count.getKey().namespace(),
+                    count.getKey().name(),
+                    count.getValue()))
+        .toList();
+  }
+}

@@ -1,0 +1,84 @@
+package usher.ops.admin;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import usher.core.admission.FlowControl;
+import usher.core.queuing.adaptive.CapacityStatus;
+import usher.core.time.Clock;
+import usher.ops.flows.Flows;
+import usher.proxy.upstream.ServerStatus;
+
+/** {@code /v1/flows} and {@code /v1/status}: what the page and {@code usher top} show. */
+public final class StatusRoutes {
+  private static final int MAX_WATCHED = 10;
+
+  /** The API servers that usher fronts. */
+  public record Servers(
+      BooleanSupplier available,
+      Supplier<List<ServerStatus>> each,
+      Supplier<List<String>> warnings) {}
+
+  private record Status(
+      String upstream,
+      boolean upstreamAvailable,
+      List<ServerStatus> servers,
+      String mode,
+      boolean outsideLoad,
+      List<String> warnings,
+      double uptimeSeconds,
+      List<Level> levels,
+      List<Lane> lanes,
+      List<Routes.WatchCount> mostWatched,
+      List<History.Point> history) {}
+
+  private record Level(String name, int nominalSeats, int executingSeats, int queued) {}
+
+  private record Lane(String name, long limitSeats, int executingSeats, int queued) {}
+
+  private StatusRoutes() {}
+
+  public static void addTo(
+      Routes routes, Clock clock, FlowControl flowControl, Flows flows, Servers servers) {
+    History history = new History(clock, flowControl, flows);
+    routes.add("GET", "/v1/flows", call -> Answer.json(200, Map.of("items", flows.top())));
+    routes.add(
+        "GET", "/v1/status", call -> Answer.json(200, status(flowControl, history, servers)));
+  }
+
+  private static Status status(FlowControl flowControl, History history, Servers servers) {
+    Optional<CapacityStatus> capacity = flowControl.capacity();
+    List<ServerStatus> each = servers.each().get();
+    return new Status(
+        each.stream().map(ServerStatus::url).collect(Collectors.joining(", ")),
+        servers.available().getAsBoolean(),
+        each,
+        flowControl.isObserving() ? "observe" : "enforce",
+        capacity.map(CapacityStatus::outsideLoad).orElse(false),
+        servers.warnings().get(),
+        history.uptimeSeconds(),
+        flowControl.levels().stream()
+            .map(
+                level ->
+                    new Level(
+                        level.name(),
+                        level.limits().nominal(),
+                        level.seatsInUse(),
+                        level.waiting()))
+            .toList(),
+        capacity.map(CapacityStatus::lanes).orElse(List.of()).stream()
+            .map(
+                lane ->
+                    new Lane(
+                        lane.lane().label(),
+                        Math.round(lane.limit()),
+                        lane.seatsInUse(),
+                        lane.waiting()))
+            .toList(),
+        Routes.watchCounts(flowControl.watches().mostWatched(MAX_WATCHED)),
+        history.points());
+  }
+}

@@ -1,0 +1,54 @@
+package usher.ops.flows;
+
+import java.util.ArrayList;
+import java.util.List;
+import usher.core.cost.Price;
+import usher.ops.flows.Tally.Count;
+
+/** One client's requests of one shape. Not thread-safe. */
+final class KindTally {
+  static final int MAX_NAMESPACES = 8;
+
+  final long key;
+  final RequestKind shape;
+  final Tally tally;
+
+  /** The latest distinct ones, oldest first. */
+  final List<String> namespaces = new ArrayList<>(1);
+
+  String priorityLevel = "";
+
+  KindTally(long key, RequestKind shape, Tally tally) {
+    this.key = key;
+    this.shape = shape;
+    this.tally = tally;
+  }
+
+  void sawNamespace(String namespace) {
+    String name = RequestKind.cut(namespace);
+    if (!name.isEmpty() && !namespaces.contains(name)) {
+      if (namespaces.size() == MAX_NAMESPACES) {
+        namespaces.remove(0);
+      }
+      namespaces.add(name);
+    }
+  }
+
+  /** Its work, in which a request that is refused or still open counts as the smallest would. */
+  long weight() {
+    return tally.get(Count.WORK_NANOS)
+        + (tally.get(Count.REFUSED) + tally.open()) * Price.SEAT_NANOS;
+  }
+
+  KindTally copy(long moment) {
+    KindTally copy = new KindTally(key, shape, tally.copy(moment));
+    copy.namespaces.addAll(namespaces);
+    copy.priorityLevel = priorityLevel;
+    return copy;
+  }
+
+  void absorb(KindTally other) {
+    tally.absorb(other.tally);
+    other.namespaces.forEach(this::sawNamespace);
+  }
+}

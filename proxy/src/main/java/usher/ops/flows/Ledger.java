@@ -1,0 +1,52 @@
+package usher.ops.flows;
+
+import java.util.ArrayList;
+import java.util.List;
+import usher.core.time.Clock;
+
+/** All the numbers, and the one lock over them. Nothing is called out to under it. */
+final class Ledger {
+  final FlowTable table = new FlowTable();
+  final Clock clock;
+  private final long origin;
+
+  /** Everyone's counts since they were last taken. Its window never moves. */
+  Tally interval = new Tally();
+
+  Ledger(Clock clock) {
+    this.clock = clock;
+    this.origin = clock.nanos();
+  }
+
+  /** Read under the lock, so that it never runs backwards. */
+  long moment() {
+    return clock.nanos() - origin;
+  }
+
+  synchronized Tally takeInterval() {
+    Tally taken = interval;
+    interval = new Tally();
+    return taken;
+  }
+
+  /**
+   * Copies of the rows that are not idle. The lock is let go between rows, so that a reader never
+   * holds up requests for long; a row that is merged meanwhile is found in its heir.
+   */
+  List<Row> copies() {
+    List<Row> rows;
+    synchronized (this) {
+      rows = table.all();
+    }
+    List<Row> copies = new ArrayList<>();
+    for (Row row : rows) {
+      synchronized (this) {
+        long moment = moment();
+        if (row.heir == null && !row.tally.at(moment).isIdle()) {
+          copies.add(row.copy(moment));
+        }
+      }
+    }
+    return copies;
+  }
+}

@@ -1,0 +1,95 @@
+package usher.ops.flows;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import usher.core.request.RequestInfo;
+
+/** One client's numbers, or those of the clients that were merged to make room. Not thread-safe. */
+final class Row {
+  static final int MAX_SHAPES = 16;
+  private static final int MAX_GROUP_CHARS = 2048;
+
+  final Client client;
+  final Client fleet;
+  final boolean merged;
+  final Tally tally;
+  final List<KindTally> shapes = new ArrayList<>(2);
+  List<String> groups = List.of();
+
+  /** Since the table last made room. */
+  long recentRequests;
+
+  long recentWorkNanos;
+  long recentBytes;
+
+  /** The row that took over its numbers when it left the table. */
+  @Nullable Row heir;
+
+  private Row(Client client, Client fleet, boolean merged, Tally tally) {
+    this.client = client;
+    this.fleet = fleet;
+    this.merged = merged;
+    this.tally = tally;
+  }
+
+  static Row of(Client client) {
+    return new Row(client, client.fleet(), false, new Tally());
+  }
+
+  static Row mergedOf(Client fleet) {
+    return new Row(fleet, fleet, true, new Tally());
+  }
+
+  /** A new shape displaces the lightest, so a client's costly shapes stay however many it has. */
+  KindTally shape(long key, RequestInfo request, List<String> callersGroups, long moment) {
+    for (int i = 0; i < shapes.size(); i++) {
+      if (shapes.get(i).key == key) {
+        return shapes.get(i);
+      }
+    }
+    if (shapes.size() == MAX_SHAPES) {
+      shapes.remove(lightest(moment));
+    }
+    KindTally shape = new KindTally(key, RequestKind.of(request), new Tally());
+    shapes.add(shape);
+    groups = firstOf(callersGroups);
+    return shape;
+  }
+
+  Row copy(long moment) {
+    Row copy = new Row(client, fleet, merged, tally.copy(moment));
+    copy.groups = groups;
+    for (KindTally shape : shapes) {
+      if (!shape.tally.at(moment).isIdle()) {
+        copy.shapes.add(shape.copy(moment));
+      }
+    }
+    return copy;
+  }
+
+  private int lightest(long moment) {
+    int lightest = 0;
+    long least = Long.MAX_VALUE;
+    for (int i = 0; i < shapes.size(); i++) {
+      shapes.get(i).tally.at(moment);
+      long weight = shapes.get(i).weight();
+      if (weight < least) {
+        least = weight;
+        lightest = i;
+      }
+    }
+    return lightest;
+  }
+
+  private static List<String> firstOf(List<String> groups) {
+    int chars = 0;
+    for (int i = 0; i < groups.size(); i++) {
+      chars += 16 + groups.get(i).length();
+      if (chars > MAX_GROUP_CHARS) {
+        return List.copyOf(groups.subList(0, i));
+      }
+    }
+    return groups;
+  }
+}

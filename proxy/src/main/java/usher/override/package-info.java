@@ -1,7 +1,0 @@
-/**
- * Operators' rules: which one applies to a request, which may stand together, and their budgets.
- */
-@NullMarked
-package usher.override;
-
-import org.jspecify.annotations.NullMarked;

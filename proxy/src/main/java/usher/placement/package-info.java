@@ -1,5 +1,0 @@
-/** Chooses an API server for each request. Plain logic: no threads, locks, clock or network. */
-@NullMarked
-package usher.placement;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** FlowSchemas and priority levels, and which flow a request belongs to. */
-@NullMarked
-package usher.policy;
-
-import org.jspecify.annotations.NullMarked;

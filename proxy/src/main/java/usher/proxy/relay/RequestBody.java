@@ -1,0 +1,116 @@
+package usher.proxy.relay;
+
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import usher.proxy.http.ChunkQueue;
+import usher.proxy.http.Stream;
+
+/**
+ * What a request holds until its response begins. While it waits, that is all that has come, which
+ * its window bounds. Once sent, its start is kept, in case the server never begins on it.
+ */
+final class RequestBody {
+
+  private static final int SMALL_BYTES = 16 * 1024;
+
+  /** More than can be on its way to a server that has not begun on it: both windows together. */
+  private static final int KEPT_BYTES = 1 << 20;
+
+  /** A large body that has been sent must leave room for those that have yet to be. */
+  private static final double KEPT_SHARE = 0.5;
+
+  private final ByteBudget budget;
+  private final ClientQuota quota;
+  private final ChunkQueue chunks = new ChunkQueue();
+  private long declared;
+  private long charged;
+  private boolean whole = true;
+  private boolean ended;
+
+  RequestBody(ByteBudget budget, ClientQuota quota) {
+    this.quota = quota;
+    this.budget = budget;
+  }
+
+  /** Returns false if there is no room for the head. */
+  boolean begin(RequestHead head, boolean end) {
+    ended = end;
+    boolean fits = charge(head.bytes());
+    declared = head.declaredLength();
+    return fits;
+  }
+
+  /** Returns false if there is no room. */
+  boolean hold(ByteBuf data, boolean end) {
+    ended = end;
+    if (data.isReadable() && !charge(data.readableBytes())) {
+      return false;
+    }
+    chunks.append(data, data.readerIndex(), data.readableBytes());
+    return true;
+  }
+
+  /** Notes bytes that have also gone to the server. */
+  void keep(ByteBuf data, boolean end) {
+    ended = end;
+    int bytes = chunks.bytes() + data.readableBytes();
+    boolean room = bytes <= SMALL_BYTES || (bytes <= KEPT_BYTES && budget.isUnder(KEPT_SHARE));
+    if (whole && !(room && hold(data, end))) {
+      release();
+    }
+  }
+
+  void sendTo(Stream server) {
+    chunks.forEach(server::writeData);
+    if (ended) {
+      server.end();
+    }
+  }
+
+  /** Whether all that has come is still here. */
+  boolean isWhole() {
+    return whole;
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  int bytes() {
+    return chunks.bytes();
+  }
+
+  long expectedBytes() {
+    return Math.max(declared, chunks.bytes());
+  }
+
+  byte[] firstBytes(int most) {
+    ByteBuffer first = ByteBuffer.allocate(Math.min(most, chunks.bytes()));
+    chunks.forEach(
+        chunk ->
+            first.put(
+                chunk.nioBuffer(
+                    chunk.readerIndex(), Math.min(first.remaining(), chunk.readableBytes()))));
+    return first.array();
+  }
+
+  void release() {
+    whole = false;
+    chunks.clear();
+    if (charged > 0) {
+      budget.giveBack(charged);
+      quota.addBytes(-charged);
+      charged = 0;
+    }
+  }
+
+  private boolean charge(int bytes) {
+    boolean small = Math.max(declared, charged + bytes) <= SMALL_BYTES;
+    if (!budget.take(bytes, small ? quota.shareOfBytes() : ClientQuota.HEAVY_SHARE)) {
+      return false;
+    }
+    charged += bytes;
+    quota.addBytes(bytes);
+    return true;
+  }
+}

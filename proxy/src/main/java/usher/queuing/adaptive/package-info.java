@@ -1,5 +1,0 @@
-/** Queues for {@code seats: auto}: three lanes, each fair by level, by fleet and by flow. */
-@NullMarked
-package usher.queuing.adaptive;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * What the two schedulers share. Neither is thread-safe: the owner serializes its own calls and the
- * timers of the clock that it passes in.
- */
-@NullMarked
-package usher.queuing;
-
-import org.jspecify.annotations.NullMarked;

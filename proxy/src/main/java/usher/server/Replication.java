@@ -1,0 +1,65 @@
+package usher.server;
+
+import java.util.function.ToDoubleFunction;
+import usher.cluster.replicas.Membership;
+import usher.config.ReplicaSettings;
+import usher.core.admission.FlowControl;
+import usher.files.Poller;
+import usher.ops.metrics.Metrics;
+import usher.proxy.upstream.ApiClient;
+
+/** This replica's dealings with the others, wired to admission and the metrics. */
+final class Replication implements AutoCloseable {
+  private final boolean enabled;
+  private final Membership membership;
+  private final Poller poller = new Poller("usher-replicas", Membership.RENEWAL);
+  private boolean joined;
+
+  Replication(ReplicaSettings settings, String host, FlowControl flowControl, ApiClient api) {
+    enabled = settings.isEnabled();
+    membership = new Membership(settings.namespace(), host, api, flowControl);
+  }
+
+  void addTo(Metrics metrics) {
+    gauge(metrics, "usher_replicas", "Replicas, this one included.", s -> s.replicas());
+    gauge(
+        metrics,
+        "usher_replica_cheap_share",
+        "This replica's part of the seats for cheap requests.",
+        s -> s.share().cheap());
+    gauge(
+        metrics,
+        "usher_replica_costly_share",
+        "This replica's part of the seats for costly requests.",
+        s -> s.share().costly());
+    gauge(
+        metrics,
+        "usher_replica_lease_failing",
+        "1 while this replica cannot renew its Lease, else 0.",
+        s -> enabled && !s.current() ? 1 : 0);
+  }
+
+  void follow() {
+    joined = enabled;
+    if (joined) {
+      poller.repeatFromNow(membership::renew);
+    }
+  }
+
+  boolean isLeader() {
+    return membership.standing().leads();
+  }
+
+  @Override
+  public void close() {
+    poller.close();
+    if (joined) {
+      membership.leave();
+    }
+  }
+
+  private void gauge(
+      Metrics metrics, String name, String help, ToDoubleFunction<Membership.Standing> value) {
+    metrics.gauge(name, help, () -> value.applyAsDouble(membership.standing()));
+  }
+}

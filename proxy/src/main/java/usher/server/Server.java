@@ -1,0 +1,283 @@
+package usher.server;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import usher.cluster.ClusterCache;
+import usher.cluster.ClusterOverrides;
+import usher.cluster.ClusterPolicy;
+import usher.cluster.ClusterTrust;
+import usher.cluster.Informer;
+import usher.cluster.ServerVersion;
+import usher.cluster.replicas.OverrideSync;
+import usher.config.RunningUsher;
+import usher.config.Settings;
+import usher.config.StateDir;
+import usher.core.admission.FlowControl;
+import usher.core.capacity.Capacities;
+import usher.core.policy.Policy;
+import usher.core.watch.WatchLimits;
+import usher.files.BadInputException;
+import usher.files.Poller;
+import usher.ops.accesslog.AccessLog;
+import usher.ops.admin.Page;
+import usher.ops.admin.Routes;
+import usher.ops.admin.StatusRoutes;
+import usher.ops.flows.Flows;
+import usher.ops.metrics.Metrics;
+import usher.proxy.identity.ReviewTrouble;
+import usher.proxy.relay.Observers;
+import usher.proxy.relay.Relay;
+import usher.proxy.relay.RelayLimits;
+import usher.proxy.relay.RelayOptions;
+import usher.proxy.upstream.ApiClient;
+import usher.proxy.upstream.EventLoops;
+import usher.proxy.upstream.Upstream;
+
+/** One running usher: every part, wired together. Whatever can fail does so before it logs. */
+public final class Server implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Server.class);
+
+  /** Closed last to first. */
+  private final Deque<AutoCloseable> parts;
+
+  private final Settings settings;
+  private final AtomicBoolean ready = new AtomicBoolean();
+  private final List<Informer> informers = new ArrayList<>();
+
+  /** Own calls wait for it: only a listening usher can find that it is its own upstream. */
+  private final CompletableFuture<Boolean> listening = new CompletableFuture<>();
+
+  private final Inputs inputs;
+  private final Upstream upstream;
+  private final Replication replication;
+  private final OverrideWiring overrides;
+  private final AdminPort admin;
+  private final Relay relay;
+  private final RunningUsher running;
+
+  /** Listens, and tries the cluster once. After a failure nothing is left open. */
+  public static Server open(Settings settings, Map<String, String> environment)
+      throws IOException, InterruptedException {
+    Deque<AutoCloseable> parts = new ArrayDeque<>();
+    try {
+      return new Server(settings, environment, parts);
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      closeAll(parts);
+      throw e;
+    }
+  }
+
+  private Server(Settings settings, Map<String, String> environment, Deque<AutoCloseable> parts)
+      throws IOException, InterruptedException {
+    this.settings = settings;
+    this.parts = parts;
+    inputs = own(new Inputs(settings, environment));
+    StateDir state = inputs.state();
+
+    // Closed after the relay, which reports the requests that it ends.
+    AccessLog accessLog =
+        settings.accessLog() == null ? null : own(AccessLog.open(settings.accessLog()));
+    SystemClock clock = own(new SystemClock());
+    EventLoops loops = own(new EventLoops(Runtime.getRuntime().availableProcessors()));
+    upstream =
+        own(
+            new Upstream(
+                loops,
+                inputs.access(),
+                inputs.servers().get(),
+                inputs.frontProxy(),
+                settings.tls()));
+    inputs.servers().onChange(upstream.balancer()::configure);
+    Balancing balancing = own(new Balancing(upstream.balancer(), listening));
+    Metrics metrics = new Metrics();
+    FlowControl flowControl = flowControl(clock, metrics, balancing.servers());
+    balancing.follow(flowControl);
+    balancing.addTo(metrics);
+    Flows flows = new Flows(flowControl, clock);
+    Observers observers = new Observers(flows::refusedElsewhere, accessLog);
+    metrics.counter(
+        "usher_access_log_dropped_lines_total",
+        "Lines that the access log had no room for, or could not write.",
+        () -> accessLog == null ? 0 : accessLog.dropped());
+
+    ReviewTrouble reviews = new ReviewTrouble(clock);
+    metrics.counter(
+        "usher_unreviewed_requests_total",
+        "Requests that went on unverified, since their token's review had no answer in time.",
+        reviews::unreviewedRequests);
+
+    ClusterCache cache = new ClusterCache(state, inputs.access());
+    ClusterTrust trust = own(new ClusterTrust(upstream, cache, inputs.clientCa().get(), clock));
+    inputs.clientCa().onChange(trust::configure);
+    informers.add(trust);
+    if (settings.flowControl().policy().isEmpty()) {
+      informers.add(own(new ClusterPolicy(upstream.apiClient(), cache, flowControl::setPolicy)));
+    } else {
+      flowControl.setPolicy(inputs.policy().get().policy());
+      inputs.policy().onChange(objects -> flowControl.setPolicy(objects.policy()));
+    }
+
+    Settings.Listen listen = settings.listen();
+    admin = own(new AdminPort(settings, inputs, ready::get, metrics, flowControl));
+    Routes routes = admin.routes();
+    String endpoint = upstream.toString();
+    StatusRoutes.addTo(
+        routes,
+        clock,
+        flowControl,
+        flows,
+        new StatusRoutes.Servers(
+            upstream::available, upstream.balancer()::status, reviews::warnings));
+    ApiClient api = upstream.apiClient();
+    String host = environment.getOrDefault("HOSTNAME", "replica");
+    replication = own(new Replication(settings.replicas(), host, flowControl, api));
+    replication.addTo(metrics);
+    overrides =
+        own(new OverrideWiring(settings, inputs, flowControl, clock, api, replication::isLeader));
+    overrides.addTo(routes, metrics, flows, reviews);
+    OverrideSync sync = overrides.sync();
+    if (sync != null) {
+      informers.add(own(new ClusterOverrides(api, sync::take)));
+    }
+    Page.addTo(routes);
+    admin.listen();
+    Binder<Relay> listener =
+        at ->
+            Relay.start(
+                new RelayOptions(
+                    at,
+                    inputs.certificate(),
+                    trust,
+                    listen.proxyProtocolFrom(),
+                    RelayLimits.DEFAULT,
+                    observers,
+                    reviews),
+                upstream,
+                flows,
+                clock);
+    relay = own(Binder.bind("listen.address", listen.address(), listener));
+    listening.complete(true);
+    RelayMetrics.register(metrics, relay, upstream);
+    CertificateMetrics.register(metrics, inputs);
+    own(new Poller("usher-capacity")).repeat(new OutsideLoadNotice(flowControl));
+    running = admin.describe(listen.address().withPort(relay.address().getPort()), endpoint);
+
+    CompletableFuture<Optional<String>> tooOld = ServerVersion.problem(api, endpoint);
+    Informer.readOnce(informers);
+    if (upstream.selfLoop().isDone()) {
+      throw selfLoop();
+    }
+    requireVersion(tooOld);
+    trust.checkConfigured();
+    trust.askServers();
+    own(running.announce(state));
+  }
+
+  /** Says what it fronts, and starts to follow the cluster and the files. */
+  public void becomeReady() {
+
+    log.info(
+        "Fronting {} ({}), in {} mode",
+        running.upstream(),
+        inputs.access().origin(),
+        settings.frontProxy() == null ? "impersonation" : "front-proxy");
+    // No reason to exit now: a balancer may send only some calls back, or only for a moment.
+    upstream.selfLoop().thenRun(() -> log.error("A call came back: {}", selfLoop().getMessage()));
+    informers.forEach(Informer::follow);
+    inputs.follow();
+    replication.follow();
+    overrides.follow();
+    ready.set(true);
+    log.info("Ready on https://{}, admin on {}", running.listen(), admin.url());
+  }
+
+  public RunningUsher running() {
+    return running;
+  }
+
+  /** Fails readiness now, closes the listener after the delay, and completes once drained. */
+  public CompletableFuture<Void> drain(Duration delay) {
+    ready.set(false);
+
+    log.info("Shutting down: not ready now, and not listening in {} ms", delay.toMillis());
+    return CompletableFuture.supplyAsync(
+            () -> relay.drain(settings.shutdown().grace()),
+            CompletableFuture.delayedExecutor(delay.toNanos(), TimeUnit.NANOSECONDS))
+        .thenCompose(drained -> drained);
+  }
+
+  @Override
+  public void close() {
+    ready.set(false);
+    closeAll(parts);
+  }
+
+  private FlowControl flowControl(
+      SystemClock clock, Metrics metrics, List<Capacities.Server> servers) {
+    WatchLimits limits = settings.flowControl().watchLimits();
+    FlowControl.Setup setup =
+        new FlowControl.Setup(clock, Policy.builtIn(), limits, metrics.observer());
+    FlowControl flowControl =
+        settings.flowControl().seats().isPresent()
+            ? FlowControl.fixed(setup, settings.flowControl().seats().getAsInt())
+            : FlowControl.adaptive(setup, servers, new SplittableRandom());
+    metrics.follow(flowControl);
+    return flowControl;
+  }
+
+  /** A server that is down now is asked until it answers, and can then only be reported. */
+  private void requireVersion(CompletableFuture<Optional<String>> tooOld) throws BadInputException {
+    Optional<String> problem = tooOld.exceptionally(unanswered -> Optional.empty()).join();
+    if (problem.isPresent()) {
+      throw new BadInputException(problem.get());
+    } else if (tooOld.isCompletedExceptionally()) {
+      Poller retries = own(new Poller("usher-version"));
+      retries.repeat(
+          () -> {
+            try {
+              ServerVersion.problem(upstream.apiClient(), running.upstream())
+                  .join()
+                  .ifPresent(late -> log.error("{}", late));
+              retries.close();
+            } catch (CompletionException unanswered) {
+              log.debug("The server's version is not known yet");
+            }
+          });
+    }
+  }
+
+  private BadInputException selfLoop() {
+    return new BadInputException(
+        "the upstream "
+            + running.upstream()
+            + " is this usher itself; give it a kubeconfig that names the API server");
+  }
+
+  private <T extends AutoCloseable> T own(T part) {
+    parts.push(part);
+    return part;
+  }
+
+  private static void closeAll(Deque<AutoCloseable> parts) {
+    while (!parts.isEmpty()) {
+      try {
+        parts.pop().close();
+      } catch (Exception e) {
+        log.warn("A part did not close", e);
+      }
+    }
+  }
+}

@@ -1,5 +1,0 @@
-/** Time as a parameter, so that whatever depends on it can run on a fake clock. */
-@NullMarked
-package usher.time;
-
-import org.jspecify.annotations.NullMarked;

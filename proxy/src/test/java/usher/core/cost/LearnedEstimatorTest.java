@@ -1,0 +1,206 @@
+package usher.core.cost;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static usher.testing.Requests.parse;
+
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import usher.core.time.FakeClock;
+import usher.core.watch.WatchTracker;
+
+class LearnedEstimatorTest {
+  private static final String PODS = "/api/v1/namespaces/a/pods";
+  private static final String JSON = "application/json";
+  private static final long MS = 1_000_000;
+
+  private final WatchTracker watches = new WatchTracker();
+  private long delay;
+  private final FakeClock clock = new FakeClock();
+  private final LearnedEstimator prices =
+      new LearnedEstimator(clock, watches, () -> MS, () -> delay);
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "",
+        "?watch",
+        "?watch&resourceVersion=0",
+        "?watch&sendInitialEvents=true&resourceVersion=9"
+      })
+  void anUnknownShapeIsCostlyUntilMeasured(String query) {
+    assertThat(get(PODS + query).costly()).isTrue();
+    see("GET", PODS + query, 3_000, 2);
+    assertThat(get(PODS + query).costly()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"/b", "?fieldSelector=metadata.name=b", "?watch&resourceVersion=9"})
+  void singleObjectsAndResumedWatchesAreCheapUntilSeenToBeLarge(String rest) {
+    assertThat(get(PODS + rest).costly()).isFalse();
+    see("GET", PODS + rest, 900_000, 2);
+    assertThat(get(PODS + rest).costly()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "x=1",
+        "timeout=9s",
+        "labelSelector=!fresh",
+        "limit=99999",
+        "resourceVersion=77",
+        "fieldSelector=a!=b",
+        "watch"
+      })
+  void varyingAQueryDoesNotResetItsPrice(String query) {
+    see("GET", PODS, 20_000_000, 300);
+
+    assertThat(get(PODS + "?" + query).workNanos()).isGreaterThanOrEqualTo(get(PODS).workNanos());
+  }
+
+  @Test
+  void aShardDoesNotVouchForTheWhole() {
+    see("GET", PODS, 20_000_000, 300);
+    for (int i = 0; i < 50; i++) {
+      see("GET", PODS + "?shardSelector=shardRange(object.metadata.uid,'0x0','0x1')", 3_000, 2);
+    }
+
+    assertThat(get(PODS).bytes()).isEqualTo(20_000_000);
+  }
+
+  @Test
+  void aCheapPageDoesNotVouchForTheSameLimitAtVersionZero() {
+    see("GET", PODS + "?limit=5&resourceVersion=3", 9_000, 2);
+
+    assertThat(get(PODS + "?limit=5&resourceVersion=4").costly()).isFalse();
+    assertThat(get(PODS + "?limit=5&resourceVersion=0").costly()).isTrue();
+  }
+
+  @Test
+  void aSmallEncodingDoesNotVouchForALargeOne() {
+    var metadataOnly =
+        new LearnedEstimator.Item(
+            parse("GET", PODS), JSON + ";as=PartialObjectMetadataList", 0, "", 0);
+    prices.learn(metadataOnly, seen(40_000, 2));
+
+    assertThat(prices.price(metadataOnly).costly()).isFalse();
+    assertThat(get(PODS).costly()).isTrue();
+  }
+
+  @Test
+  void aScanThatReturnsLittleIsCostlyByItsTime() {
+    see("GET", PODS + "?labelSelector=rare", 100, 201);
+
+    assertThat(get(PODS + "?labelSelector=rare").workNanos()).isEqualTo(200 * MS);
+  }
+
+  @Test
+  void aBusyServerDoesNotMakeCheapRequestsCostly() {
+    see("GET", PODS, 3_000, 2);
+    delay = 500 * MS;
+    for (int i = 0; i < 20; i++) {
+      see("GET", PODS, 3_000, 1_500);
+      see("PUT", PODS + "/b", 3_000, 1_500);
+    }
+
+    assertThat(get(PODS).costly()).isFalse();
+    assertThat(prices.price(item("PUT", PODS + "/b")).costly()).isFalse();
+  }
+
+  @Test
+  void aResponseCutShortCanOnlyRaiseAPrice() {
+    see("GET", PODS, 2_000_000, 10);
+    prices.learn(item("GET", PODS), seen(10, 1).cutShort());
+    assertThat(get(PODS).bytes()).isEqualTo(2_000_000);
+
+    prices.learn(item("GET", PODS), seen(9_000_000, 1).cutShort());
+    assertThat(get(PODS).bytes()).isEqualTo(9_000_000);
+  }
+
+  @Test
+  void aCreateIsChargedForWatchesOfItsName() {
+    open(1_000, PODS + "?watch&fieldSelector=metadata.name=b");
+
+    assertThat(
+            prices
+                .price(new LearnedEstimator.Item(parse("POST", PODS), JSON, 100, "b", 0))
+                .costly())
+        .isTrue();
+    assertThat(
+            prices.price(new LearnedEstimator.Item(parse("POST", PODS), JSON, 100, "c", 0)).cost())
+        .isEqualTo(Cost.ONE_SEAT);
+  }
+
+  @Test
+  void deletingACollectionCostsAnEventForEachObjectAndWatch() {
+    open(100, PODS + "?watch");
+    see("PUT", PODS + "/b", 4_000, 1);
+    see("GET", PODS, 500 * 4_000, 30);
+    double one = eventSeatNanos(prices.price(item("PUT", PODS + "/b")));
+
+    assertThat(eventSeatNanos(prices.price(item("DELETE", PODS))) / one).isBetween(499.0, 501.0);
+  }
+
+  @Test
+  void onlyAWriteThatSucceededWaitsForItsEvents() {
+    open(2_000, PODS + "?watch");
+    var write = item("PUT", PODS + "/b");
+    Price price = prices.price(write);
+
+    assertThat(prices.afterNanos(write, price, seen(2_000, 3))).isGreaterThan(20 * MS);
+    assertThat(
+            prices.afterNanos(write, price, new Observation(409, true, 200, MS, MS, true, false)))
+        .isZero();
+  }
+
+  @Test
+  void aWriteThatWasQuickIsCostlyOnlyOnceItHasBeenSlowForLong() {
+    var write = item("PUT", PODS + "/b");
+    prices.learn(write, seen(2_000, 5));
+    int seconds = 0;
+    while (!prices.price(write).costly() && seconds < 600) {
+      clock.advance(Duration.ofSeconds(1));
+      prices.learn(write, seen(2_000, 2_000));
+      seconds++;
+    }
+
+    assertThat(seconds).isBetween(45, 75);
+  }
+
+  @Test
+  void oneProgramsQuickWritesDoNotVouchForAnothers() {
+    see("PUT", PODS + "/b", 2_000, 5);
+    var others = new LearnedEstimator.Item(parse("PUT", PODS + "/c"), JSON, 0, "", 7);
+    prices.learn(others, seen(2_000, 500));
+
+    assertThat(prices.price(others).costly()).isTrue();
+  }
+
+  private static double eventSeatNanos(Price price) {
+    return (double) price.cost().width() * price.cost().additionalLatencyNanos();
+  }
+
+  private void open(int count, String target) {
+    for (int i = 0; i < count; i++) {
+      watches.register(parse("GET", target));
+    }
+  }
+
+  private Price get(String target) {
+    return prices.price(item("GET", target));
+  }
+
+  private void see(String method, String target, long bytes, long millis) {
+    prices.learn(item(method, target), seen(bytes, millis));
+  }
+
+  private static Observation seen(long bytes, long millis) {
+    return new Observation(200, true, bytes, millis * MS, millis * MS, true, false);
+  }
+
+  private static LearnedEstimator.Item item(String method, String target) {
+    return new LearnedEstimator.Item(parse(method, target), JSON, 0, "", 0);
+  }
+}
