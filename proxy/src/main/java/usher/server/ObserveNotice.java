@@ -26,7 +26,7 @@ final class ObserveNotice implements Runnable {
   @Override
   public void run() {
     if (clock.nanos() - quietUntil >= 0) {
-      flowControl.takeRehearsals().forEach(this::report);
+      flowControl.takeShadowTotals().forEach(this::report);
     }
   }
 

@@ -1,7 +1,11 @@
 package usher.server;
 
+import java.util.List;
+import java.util.function.ToDoubleFunction;
 import usher.ops.metrics.Metrics;
 import usher.proxy.relay.Relay;
+import usher.proxy.upstream.Balancer;
+import usher.proxy.upstream.ServerStatus;
 import usher.proxy.upstream.Upstream;
 
 /** Shows the data path's own counts as metrics. */
@@ -43,6 +47,40 @@ final class RelayMetrics {
         "usher_upstream_available",
         "0 while every server's circuit breaker is open, else 1.",
         () -> upstream.available() ? 1 : 0);
-    metrics.followRefusals(() -> relay.stats().refusals());
+    Balancer balancer = upstream.balancer();
+    byServer(
+        metrics,
+        balancer,
+        "usher_server_weight",
+        "From 0, for an API server that gets nothing new, to 1 for its full part.",
+        ServerStatus::weight);
+    byServer(
+        metrics,
+        balancer,
+        "usher_server_watches",
+        "Open watches at an API server.",
+        ServerStatus::watches);
+    metrics.counter(
+        "usher_moved_requests_total", "Requests retried on another API server.", balancer::retries);
+    metrics.counter(
+        "usher_rebalanced_watches_total",
+        "Watches ended to even out or drain API servers.",
+        balancer::ended);
+  }
+
+  private static void byServer(
+      Metrics metrics,
+      Balancer balancer,
+      String name,
+      String help,
+      ToDoubleFunction<ServerStatus> value) {
+    metrics.gauges(
+        name,
+        help,
+        List.of("server", "zone"),
+        sample ->
+            balancer
+                .status()
+                .forEach(s -> sample.accept(List.of(s.url(), s.zone()), value.applyAsDouble(s))));
   }
 }

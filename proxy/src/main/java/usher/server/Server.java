@@ -2,6 +2,7 @@ package usher.server;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -26,19 +27,19 @@ import usher.config.RunningUsher;
 import usher.config.Settings;
 import usher.config.StateDir;
 import usher.core.admission.FlowControl;
-import usher.core.capacity.Capacities;
 import usher.core.policy.Policy;
 import usher.core.watch.WatchLimits;
 import usher.files.BadInputException;
 import usher.files.Poller;
+import usher.ops.RequestReporter;
 import usher.ops.accesslog.AccessLog;
 import usher.ops.admin.Page;
 import usher.ops.admin.Routes;
 import usher.ops.admin.StatusRoutes;
 import usher.ops.flows.Flows;
 import usher.ops.metrics.Metrics;
+import usher.proxy.identity.Identities;
 import usher.proxy.identity.ReviewTrouble;
-import usher.proxy.relay.Observers;
 import usher.proxy.relay.Relay;
 import usher.proxy.relay.RelayLimits;
 import usher.proxy.relay.RelayOptions;
@@ -56,9 +57,6 @@ public final class Server implements AutoCloseable {
   private final Settings settings;
   private final AtomicBoolean ready = new AtomicBoolean();
   private final List<Informer> informers = new ArrayList<>();
-
-  /** Own calls wait for it: only a listening usher can find that it is its own upstream. */
-  private final CompletableFuture<Boolean> listening = new CompletableFuture<>();
 
   private final Inputs inputs;
   private final Upstream upstream;
@@ -101,13 +99,11 @@ public final class Server implements AutoCloseable {
                 inputs.frontProxy(),
                 settings.tls()));
     inputs.servers().onChange(upstream.balancer()::configure);
-    Balancing balancing = own(new Balancing(upstream.balancer(), listening));
+
     Metrics metrics = new Metrics();
-    FlowControl flowControl = flowControl(clock, metrics, balancing.servers());
-    balancing.follow(flowControl);
-    balancing.addTo(metrics);
-    Flows flows = new Flows(flowControl, clock);
-    Observers observers = new Observers(flows::refusedElsewhere, accessLog);
+    FlowControl flowControl = flowControl(clock, metrics, upstream);
+    Flows flows = new Flows(clock);
+    var outlets = new RequestReporter.Outlets(metrics.requests(), flows, accessLog, clock);
     metrics.counter(
         "usher_access_log_dropped_lines_total",
         "Lines that the access log had no room for, or could not write.",
@@ -154,22 +150,30 @@ public final class Server implements AutoCloseable {
     }
     Page.addTo(routes);
     admin.listen();
+    Identities identities =
+        new Identities(
+            new Identities.Trust(
+                trust, () -> upstream.access().credentials().certificate(), inputs.frontProxy()),
+            upstream.reviewer(),
+            reviews,
+            clock,
+            InstantSource.system());
     Binder<Relay> listener =
         at ->
-            Relay.start(
+            new Relay(
                 new RelayOptions(
                     at,
                     inputs.certificate(),
-                    trust,
+                    settings.tls(),
                     listen.proxyProtocolFrom(),
                     RelayLimits.DEFAULT,
-                    observers,
-                    reviews),
+                    address -> new RequestReporter(outlets, address)),
                 upstream,
-                flows,
+                identities,
+                flowControl,
                 clock);
     relay = own(Binder.bind("listen.address", listen.address(), listener));
-    listening.complete(true);
+
     RelayMetrics.register(metrics, relay, upstream);
     CertificateMetrics.register(metrics, inputs);
     own(new Poller("usher-capacity")).repeat(new OutsideLoadNotice(flowControl));
@@ -177,7 +181,7 @@ public final class Server implements AutoCloseable {
 
     CompletableFuture<Optional<String>> tooOld = ServerVersion.problem(api, endpoint);
     Informer.readOnce(informers);
-    if (upstream.selfLoop().isDone()) {
+    if (upstream.selfLoop().found().isDone()) {
       throw selfLoop();
     }
     requireVersion(tooOld);
@@ -195,7 +199,10 @@ public final class Server implements AutoCloseable {
         inputs.access().origin(),
         settings.frontProxy() == null ? "impersonation" : "front-proxy");
     // No reason to exit now: a balancer may send only some calls back, or only for a moment.
-    upstream.selfLoop().thenRun(() -> log.error("A call came back: {}", selfLoop().getMessage()));
+    upstream
+        .selfLoop()
+        .found()
+        .thenRun(() -> log.error("A call came back: {}", selfLoop().getMessage()));
     informers.forEach(Informer::follow);
     inputs.follow();
     replication.follow();
@@ -225,15 +232,14 @@ public final class Server implements AutoCloseable {
     closeAll(parts);
   }
 
-  private FlowControl flowControl(
-      SystemClock clock, Metrics metrics, List<Capacities.Server> servers) {
+  private FlowControl flowControl(SystemClock clock, Metrics metrics, Upstream upstream) {
     WatchLimits limits = settings.flowControl().watchLimits();
     FlowControl.Setup setup =
-        new FlowControl.Setup(clock, Policy.builtIn(), limits, metrics.observer());
+        new FlowControl.Setup(clock, Policy.builtIn(), limits, metrics.requests());
     FlowControl flowControl =
         settings.flowControl().seats().isPresent()
             ? FlowControl.fixed(setup, settings.flowControl().seats().getAsInt())
-            : FlowControl.adaptive(setup, servers, new SplittableRandom());
+            : FlowControl.adaptive(setup, upstream::servers, new SplittableRandom());
     metrics.follow(flowControl);
     return flowControl;
   }

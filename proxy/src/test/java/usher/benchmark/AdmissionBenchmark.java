@@ -20,13 +20,15 @@ import org.openjdk.jmh.annotations.Warmup;
 import usher.core.admission.Admission;
 import usher.core.admission.Admitter;
 import usher.core.admission.FlowControl;
-import usher.core.admission.Permit;
 import usher.core.policy.Policy;
 import usher.core.request.Arrival;
 import usher.core.request.RequestInfo;
 import usher.core.request.User;
 import usher.core.time.FakeClock;
+import usher.core.watch.WatchLimits;
+import usher.ops.RequestReporter;
 import usher.ops.flows.Flows;
+import usher.ops.metrics.Metrics;
 import usher.testing.Requests;
 
 /**
@@ -56,24 +58,24 @@ public class AdmissionBenchmark {
   private final FakeClock clock = new FakeClock();
   private final List<Caller> callers = new ArrayList<>();
   private Admitter admitter;
-  private Admission decision;
+  private RequestReporter.Outlets outlets;
   private int turn;
 
   @Setup
   public void openWatches() {
-    FlowControl flowControl =
-        FlowControl.adaptive(
-            Requests.setup(clock, Policy.builtIn()),
-            (target, answer) -> answer.accept(200),
-            new Random(1));
-    admitter = new Flows(flowControl, clock);
+    Metrics metrics = new Metrics();
+    var setup =
+        new FlowControl.Setup(
+            clock, Policy.builtIn(), WatchLimits.forHeap(4L << 30), metrics.requests());
+    admitter = Requests.adaptive(setup, (target, answer) -> answer.accept(200), new Random(1));
+    outlets = new RequestReporter.Outlets(metrics.requests(), new Flows(clock), null, clock);
     for (int flow = 0; flow < flows; flow++) {
       String namespace = "team-" + flow;
       String collection = "/api/v1/namespaces/" + namespace + "/configmaps";
       User user =
           Requests.user("system:serviceaccount:" + namespace + ":agent", "system:serviceaccounts");
       for (int watch = 0; watch < WATCHES_PER_FLOW; watch++) {
-        admit(new Caller(user, "GET", collection + "?watch=1&resourceVersion=7"));
+        admit(new Caller(user, "GET", collection + "?watch=1&resourceVersion=7"), false);
       }
       callers.add(new Caller(user, method, collection + "/settings"));
     }
@@ -84,24 +86,31 @@ public class AdmissionBenchmark {
   @Benchmark
   public void admitAndFinish() {
     turn = (turn + 1) % flows;
-    Permit permit = admit(callers.get(turn));
-    permit.received(2048);
-    permit.complete(0);
+    admit(callers.get(turn), true);
   }
 
-  private Permit admit(Caller caller) {
+  private void admit(Caller caller, boolean finish) {
     clock.advance(BETWEEN_REQUESTS);
-    decision = null;
     User user = caller.user();
     // Parsed here, as in the relay: a request that was stored would be cold in the cache.
     RequestInfo request = Requests.parse(caller.method(), caller.target());
-    admitter.admit(
-        new Arrival(request, user, user.name(), "agent/v1", "*/*", 0, "", clock.nanos()),
-        made -> decision = made);
-    if (!(decision instanceof Admission.Admitted admitted)) {
-      throw new IllegalStateException("not let in at once: " + decision);
+    RequestReporter reporter = new RequestReporter(outlets, "");
+    reporter.arrived(caller.method(), request, "agent/v1", "", 0);
+    reporter.identified(user);
+    Admission admission =
+        admitter.admit(
+            new Arrival(request, user, user.name(), "agent/v1", "*/*", 0, "", clock.nanos()), null);
+    if (!(admission instanceof Admission.Admitted admitted)) {
+      throw new IllegalStateException("not let in at once: " + admission);
     }
-    admitted.permit().responded(200, true);
-    return admitted.permit();
+    reporter.decided(admitted);
+    admitted.permit().responded("", 200, true);
+    reporter.responded(200, true, "");
+    if (finish) {
+      admitted.permit().received(2048);
+      reporter.received(2048);
+      admitted.permit().complete(0);
+      reporter.released();
+    }
   }
 }

@@ -2,10 +2,15 @@ package usher.testing;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+import java.util.random.RandomGenerator;
 import usher.core.admission.Admission;
 import usher.core.admission.Admitter;
 import usher.core.admission.FlowControl;
 import usher.core.admission.Permit;
+import usher.core.capacity.ApiServer;
+import usher.core.capacity.ProbeSender;
 import usher.core.policy.Policy;
 import usher.core.request.Arrival;
 import usher.core.request.MalformedTargetException;
@@ -14,19 +19,41 @@ import usher.core.request.RequestInfo;
 import usher.core.request.User;
 import usher.core.time.Clock;
 import usher.core.watch.WatchLimits;
+import usher.ops.RequestReporter;
+import usher.ops.flows.Flows;
 import usher.ops.metrics.Metrics;
+import usher.proxy.relay.RequestListener;
 
 /** Short ways to put requests to flow control. */
 public final class Requests {
+  private static final Metrics METRICS = new Metrics();
+
   private Requests() {}
 
-  /** One request's fate so far. */
-  public static final class Attempt {
-    private final List<Admission> decisions = new ArrayList<>();
-    private Admitter.Ticket ticket;
+  /** One request's fate so far. It tells its listener, if it has one, what the relay would. */
+  public static final class Attempt implements Admitter.Listener {
+    private final List<Admission.Decision> decisions = new ArrayList<>();
+    private final List<Refusal> revocations = new ArrayList<>();
+    private Admitter.Ticket ticket = () -> {};
+    private RequestListener listener;
 
-    public List<Admission> decisions() {
+    @Override
+    public void onDecided(Admission.Decision decision) {
+      decisions.add(decision);
+      tell(it -> it.decided(decision));
+    }
+
+    @Override
+    public void onRevoked(Refusal refusal) {
+      revocations.add(refusal);
+    }
+
+    public List<Admission.Decision> decisions() {
       return decisions;
+    }
+
+    public List<Refusal> revocations() {
+      return revocations;
     }
 
     public boolean waits() {
@@ -47,17 +74,81 @@ public final class Requests {
 
     public void cancel() {
       ticket.cancel();
+      tell(RequestListener::released);
     }
 
     /** The server answers with a 200 and this many bytes, and the response stays open. */
     public Attempt begin(int bytes) {
-      permit().responded(200, true);
+      permit().responded("", 200, true);
+      tell(it -> it.responded(200, true, ""));
+      return receive(bytes);
+    }
+
+    public Attempt receive(int bytes) {
       permit().received(bytes);
+      tell(it -> it.received(bytes));
       return this;
     }
 
     public void answer(int bytes) {
       begin(bytes).permit().complete(0);
+      tell(RequestListener::released);
+    }
+
+    public void abandon() {
+      permit().abandon();
+      tell(RequestListener::released);
+    }
+
+    private void tell(Consumer<RequestListener> event) {
+      if (listener != null) {
+        event.accept(listener);
+      }
+    }
+  }
+
+  /** Before one server, whose probes are these. */
+  public static FlowControl adaptive(
+      FlowControl.Setup setup, ProbeSender probes, RandomGenerator random) {
+    List<ApiServer> only =
+        List.of(
+            new ApiServer() {
+              @Override
+              public String url() {
+                return "";
+              }
+
+              @Override
+              public double weight() {
+                return 1;
+              }
+
+              @Override
+              public void setCapacity(double cheapSeats, double costlySeats, long delayNanos) {}
+
+              @Override
+              public void send(String target, IntConsumer answer) {
+                probes.send(target, answer);
+              }
+            });
+    return FlowControl.adaptive(setup, () -> only, random);
+  }
+
+  /** Hears the decision, whether it comes at once or later. */
+  public static void admit(
+      Admitter admitter, Arrival arrival, Consumer<Admission.Decision> decided) {
+    Admitter.Listener later =
+        new Admitter.Listener() {
+          @Override
+          public void onDecided(Admission.Decision decision) {
+            decided.accept(decision);
+          }
+
+          @Override
+          public void onRevoked(Refusal refusal) {}
+        };
+    if (admitter.admit(arrival, later) instanceof Admission.Decision now) {
+      decided.accept(now);
     }
   }
 
@@ -77,7 +168,7 @@ public final class Requests {
 
   public static FlowControl.Setup setup(Clock clock, Policy policy) {
     return new FlowControl.Setup(
-        clock, policy, WatchLimits.forHeap(4L << 30), new Metrics().observer());
+        clock, policy, WatchLimits.forHeap(4L << 30), new Metrics().requests());
   }
 
   public static Attempt admit(
@@ -90,8 +181,26 @@ public final class Requests {
   }
 
   public static Attempt admit(Admitter admitter, Arrival arrival) {
+    return reported(admitter, arrival, null);
+  }
+
+  public static RequestListener reporter(Flows flows, Clock clock) {
+    return new RequestReporter(
+        new RequestReporter.Outlets(METRICS.requests(), flows, null, clock), "");
+  }
+
+  public static Attempt reported(Admitter admitter, Arrival arrival, RequestListener listener) {
     Attempt attempt = new Attempt();
-    attempt.ticket = admitter.admit(arrival, attempt.decisions::add);
+    attempt.listener = listener;
+    attempt.tell(it -> it.arrived("GET", arrival.request(), arrival.userAgent(), "", 0));
+    attempt.tell(it -> it.identified(arrival.user()));
+    Admission admission = admitter.admit(arrival, attempt);
+    if (admission instanceof Admission.Queued queued) {
+      attempt.ticket = queued.ticket();
+      attempt.tell(RequestListener::queued);
+    } else {
+      attempt.onDecided((Admission.Decision) admission);
+    }
     return attempt;
   }
 }

@@ -2,25 +2,33 @@ package usher.core.admission;
 
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
+import usher.core.cost.WorkEstimate;
 import usher.core.request.Refusal;
 
-/** The decision on one request. Both names are empty for a request that flow control skips. */
+/** What asking for a turn comes to. */
 public sealed interface Admission {
-  String flowSchema();
+  /** The decision will come to the listener. */
+  record Queued(Admitter.Ticket ticket) implements Admission {}
 
-  String priorityLevel();
+  /** Both names are empty for a request that flow control skips. */
+  sealed interface Decision extends Admission {
+    String flowSchema();
 
-  long waitedNanos();
+    String priorityLevel();
 
-  Charge charge();
+    long waitedNanos();
 
-  /** The name of the override that applied, or empty. */
-  String override();
+    WorkEstimate estimate();
+
+    /** The name of the override that applied, or empty. */
+    String override();
+  }
 
   /**
    * The receiver owns the permit, and must finish it however the request ends.
    *
-   * @param rehearsal null unless observe mode let the request in. It completes outside any lock, at
+   * @param interestedWatches those that a write will wake
+   * @param shadow null unless observe mode let the request in. It completes outside any lock, at
    *     the latest at the request's wait limit, which may be after the request has ended
    */
   record Admitted(
@@ -28,32 +36,18 @@ public sealed interface Admission {
       String flowSchema,
       String priorityLevel,
       long waitedNanos,
-      Charge charge,
+      WorkEstimate estimate,
       String override,
-      @Nullable CompletionStage<ShadowResult> rehearsal)
-      implements Admission {
-
-    public Admitted(Permit permit, String flowSchema, String priorityLevel, long waitedNanos) {
-      this(permit, flowSchema, priorityLevel, waitedNanos, Charge.NOTHING, "", null);
-    }
-
-    public Admitted withPermit(Permit other) {
-      return new Admitted(
-          other, flowSchema, priorityLevel, waitedNanos, charge, override, rehearsal);
-    }
-  }
+      int interestedWatches,
+      @Nullable CompletionStage<ShadowResult> shadow)
+      implements Decision {}
 
   record Rejected(
       Refusal refusal,
       String flowSchema,
       String priorityLevel,
       long waitedNanos,
-      Charge charge,
+      WorkEstimate estimate,
       String override)
-      implements Admission {
-
-    public Rejected(Refusal refusal, String flowSchema, String priorityLevel, long waitedNanos) {
-      this(refusal, flowSchema, priorityLevel, waitedNanos, Charge.NOTHING, "");
-    }
-  }
+      implements Decision {}
 }

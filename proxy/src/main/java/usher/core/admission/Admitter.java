@@ -1,23 +1,29 @@
 package usher.core.admission;
 
-import java.util.function.Consumer;
 import usher.core.request.Arrival;
+import usher.core.request.Refusal;
 import usher.core.request.RequestInfo;
 
 /** Decides when each request may go to the server. Safe on any thread, and never blocks. */
 public interface Admitter {
-  /**
-   * Asks for a turn. The listener is called at most once, outside any lock: either before this
-   * returns, or later on any thread. The wait limit is enforced here, counted from arrival.
-   */
-  Ticket admit(Arrival arrival, Consumer<Admission> listener);
+  /** Asks for a turn. The wait limit is enforced here, counted from arrival. */
+  Admission admit(Arrival arrival, Listener listener);
 
-  /** Whether this create's price depends on the name in its body, which is then worth finding. */
+  /**
+   * Whether this create's estimate depends on the name in its body, which is then worth finding.
+   */
   boolean needsCreateName(RequestInfo request);
 
   /** Whether an override refuses this outright. Changes nothing. */
-  default boolean denies(Arrival arrival) {
-    return false;
+  boolean denies(Arrival arrival);
+
+  /** Is called on any thread, outside any lock. */
+  interface Listener {
+    /** Once at most, for a request that was queued. */
+    void onDecided(Admission.Decision decision);
+
+    /** Once at most, for an admitted watch that an override has come to deny. */
+    void onRevoked(Refusal refusal);
   }
 
   /** A place in a queue. */

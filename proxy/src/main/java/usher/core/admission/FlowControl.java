@@ -1,215 +1,222 @@
 package usher.core.admission;
 
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.function.BiFunction;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+import usher.core.capacity.ApiServer;
 import usher.core.capacity.Capacities;
 import usher.core.capacity.ProbeSender;
 import usher.core.capacity.ReplicaShare;
 import usher.core.capacity.ShareDemand;
+import usher.core.cost.FixedEstimator;
+import usher.core.cost.LearnedEstimator;
+import usher.core.cost.WorkEstimate;
+import usher.core.cost.WorkEstimator;
 import usher.core.override.ActiveRule;
+import usher.core.override.Rule;
 import usher.core.override.RuleSet;
+import usher.core.policy.Flow;
 import usher.core.policy.Policy;
 import usher.core.queuing.LevelStatus;
+import usher.core.queuing.Scheduler;
+import usher.core.queuing.adaptive.AdaptiveScheduler;
 import usher.core.queuing.adaptive.CapacityStatus;
+import usher.core.queuing.fixed.FixedScheduler;
 import usher.core.request.Arrival;
 import usher.core.request.RequestInfo;
 import usher.core.request.User;
 import usher.core.time.Clock;
 import usher.core.watch.WatchLimits;
+import usher.core.watch.WatchQuota;
 import usher.core.watch.WatchTracker;
 
 /** Admission as a whole. Safe on any thread. Its timers run for as long as its clock does. */
 public final class FlowControl implements Admitter {
   private final Monitor monitor;
-  private final WatchTracker watches = new WatchTracker();
-  private final Regime regime;
-  private final Surroundings around;
+  private final Classifier classifier;
+  private final AdmissionContext context;
+  private final ActiveRequests active = new ActiveRequests();
+  private final Shadows shadows;
+
+  /** Null under a number of seats. */
+  private final @Nullable AdaptiveScheduler adaptive;
 
   /** What both kinds of flow control are given. */
-  public record Setup(
-      Clock clock, Policy policy, WatchLimits watchLimits, AdmissionObserver observer) {}
+  public record Setup(Clock clock, Policy policy, WatchLimits watchLimits, SeatObserver observer) {}
 
-  private FlowControl(Setup setup, BiFunction<Monitor, WatchTracker, Regime> regimes) {
-    this.monitor = new Monitor(setup.clock());
-
-    this.regime = monitor.call(() -> regimes.apply(monitor, watches));
-    this.around = new Surroundings(setup, monitor, regime, watches);
+  private FlowControl(
+      Setup setup,
+      Monitor monitor,
+      WatchTracker watches,
+      WorkEstimator estimator,
+      Scheduler scheduler) {
+    this.monitor = monitor;
+    this.classifier = new Classifier(setup.policy());
+    this.context =
+        new AdmissionContext(
+            monitor,
+            classifier,
+            estimator,
+            scheduler,
+            watches,
+            new WatchQuota(setup.watchLimits()),
+            setup.observer());
+    this.shadows = new Shadows(context);
+    this.adaptive = scheduler instanceof AdaptiveScheduler it ? it : null;
   }
 
-  /** With a number of seats. */
+  /** With a number of seats, shared out as the API server's own Priority and Fairness would. */
   public static FlowControl fixed(Setup setup, int seats) {
-    return new FlowControl(
-        setup,
-        (monitor, watches) -> new FixedRegime(monitor, seats, setup.policy().levels(), watches));
+    Monitor monitor = new Monitor(setup.clock());
+    WatchTracker watches = new WatchTracker();
+    return monitor.call(
+        () ->
+            new FlowControl(
+                setup,
+                monitor,
+                watches,
+                new FixedEstimator(watches),
+                new FixedScheduler(monitor, seats, setup.policy().levels())));
   }
 
-  /** With {@code seats: auto}, for one server. The random numbers spread Retry-After. */
-  public static FlowControl adaptive(Setup setup, ProbeSender probes, RandomGenerator random) {
-    return adaptive(setup, List.of(new Capacities.Server("", probes, 1)), random);
-  }
-
+  /** With {@code seats: auto}. The random numbers spread Retry-After. */
   public static FlowControl adaptive(
-      Setup setup, List<Capacities.Server> servers, RandomGenerator random) {
-    return new FlowControl(
-        setup,
-        (monitor, watches) ->
-            new AdaptiveRegime(
-                monitor, guarded(servers, monitor), random, setup.policy().levels(), watches));
-  }
-
-  @Override
-  public Ticket admit(Arrival arrival, Consumer<Admission> listener) {
-    boolean skipped = isSkipped(arrival.request());
+      Setup setup, Supplier<List<? extends ApiServer>> servers, RandomGenerator random) {
+    Monitor monitor = new Monitor(setup.clock());
+    WatchTracker watches = new WatchTracker();
     return monitor.call(
         () -> {
-          Entrant entrant =
-              skipped
-                  ? new Unmetered(around, arrival, listener)
-                  : new Passage(around, arrival, listener);
-          entrant.begin();
-          return entrant;
+          Capacities capacity =
+              new Capacities(monitor, servers, probes -> guarded(probes, monitor));
+          return new FlowControl(
+              setup,
+              monitor,
+              watches,
+              new LearnedEstimator(
+                  monitor, watches, capacity::roundTripNanos, capacity::delayNanos),
+              new AdaptiveScheduler(monitor, capacity, random, setup.policy().levels()));
         });
   }
 
   @Override
+  public Admission admit(Arrival arrival, Listener listener) {
+    AdmittedRequest request = new AdmittedRequest(context, active, arrival);
+    return monitor.call(() -> request.begin(listener, shadows.isObserving() ? shadows : null));
+  }
+
+  @Override
   public boolean needsCreateName(RequestInfo request) {
-    return regime instanceof AdaptiveRegime
-        && request.verb().equals("create")
-        && request.name().isEmpty()
-        && watches.hasNamedWatches(request);
+    return context.estimator().needsCreateName(request);
   }
 
   @Override
   public boolean denies(Arrival arrival) {
     return monitor.call(
         () -> {
-          ActiveRule rule = around.ruleFor(arrival);
+          ActiveRule rule = classifier.rule(arrival, false);
           return rule != null && rule.limits().deny();
         });
   }
 
   /** Waiting and running requests keep their levels. */
-  public void setPolicy(Policy newPolicy) {
-    monitor.run(() -> around.setPolicy(newPolicy));
+  public void setPolicy(Policy policy) {
+    monitor.run(
+        () -> {
+          classifier.policy = policy;
+          context.scheduler().configure(policy.levels());
+        });
   }
 
   public Policy policy() {
-    return monitor.call(around::policy);
+    return monitor.call(() -> classifier.policy);
   }
 
   /** The rules bite at once, on waiting requests and open watches too. */
   public void setRules(RuleSet rules) {
     monitor.run(
         () -> {
-          if (!rules.rules().equals(around.rules.rules())) {
-            around.rules = rules;
-            RuleChange.apply(around.roster.newestFirst());
+          if (!rules.rules().equals(classifier.rules.rules())) {
+            classifier.rules = rules;
+            active.applyRules();
           }
         });
   }
 
-  /**
-   * While observing, every request is let in at once, those that wait now too, and only its turn is
-   * played out.
-   */
+  /** While observing, every request is let in at once, those that wait now too. */
   public void setObserving(boolean observing) {
     monitor.run(
         () -> {
-          around.observing = observing;
-          regime.setObserving(observing);
+          if (adaptive != null) {
+            adaptive.setObserving(observing);
+          }
+          shadows.setObserving(observing);
           if (observing) {
-            for (Entrant entrant : around.roster.newestFirst()) {
-              if (entrant instanceof Passage passage) {
-                passage.stopWaiting();
-              }
-            }
-          } else {
-            // Newest first, or each that leaves would make room for the next.
-            List<QueueTurn> turns = new ArrayList<>(around.rehearsed);
-            Collections.reverse(turns);
-            turns.forEach(QueueTurn::endRehearsal);
+            active.newestFirst().forEach(request -> request.goAhead(shadows));
           }
         });
   }
 
   public boolean isObserving() {
-    return around.observing;
+    return shadows.isObserving();
   }
 
   /** By level, what observe mode has spared requests since the last call. */
-  public Map<String, ShadowTotals> takeRehearsals() {
-    return monitor.call(
-        () -> {
-          Map<String, ShadowTotals> taken = new TreeMap<>(around.rehearsals);
-          around.rehearsals.clear();
-          return taken;
-        });
-  }
-
-  public Explanation explain(RequestInfo request, User user) {
-    return explain(request, user, "");
+  public Map<String, ShadowTotals> takeShadowTotals() {
+    return monitor.call(shadows::takeTotals);
   }
 
   /** Changes nothing. */
   public Explanation explain(RequestInfo request, User user, String userAgent) {
     Arrival arrival = new Arrival(request, user, "", userAgent, "", 0, "", monitor.nanos());
+    WorkEstimator estimator = context.estimator();
     return monitor.call(
         () -> {
-          ActiveRule rule = around.ruleFor(arrival);
-          Explanation explanation =
-              isSkipped(request)
-                  ? Explanation.SKIPPED
-                  : regime.explain(arrival, around.classify(arrival, rule));
-          return rule == null ? explanation : explanation.under(rule.rule());
+          ActiveRule matched = classifier.rule(arrival, false);
+          Rule rule = matched == null ? null : matched.rule();
+          if (AdmittedRequest.isSkipped(request)) {
+            return new Explanation(
+                "",
+                "",
+                0,
+                WorkEstimate.NOTHING,
+                List.of("A long-running request takes no seats and is not queued."),
+                rule);
+          }
+          Flow flow = classifier.flow(arrival, matched);
+          WorkEstimate estimate = estimator.estimate(arrival, context.scheduler().maxSeats(flow));
+          return new Explanation(
+              flow.schema(),
+              flow.level(),
+              estimator.interestedWatches(arrival),
+              estimate,
+              estimator.reasons(arrival, estimate),
+              rule);
         });
-  }
-
-  /** Returns what has been learned of each: nothing, under a number of seats. */
-  public List<Capacities.Learned> setServers(List<Capacities.Server> servers) {
-    return regime instanceof AdaptiveRegime adaptive
-        ? monitor.call(() -> adaptive.setServers(guarded(servers, monitor)))
-        : List.of();
   }
 
   /** Limits this replica to its part of the server. */
   public void setShare(ReplicaShare share) {
-    monitor.run(() -> regime.setShare(share));
+    monitor.run(() -> context.scheduler().setShare(share));
   }
 
   public ShareDemand demand() {
-    return monitor.call(regime::demand);
+    return monitor.call(context.scheduler()::demand);
   }
 
   public WatchTracker watches() {
-    return watches;
+    return context.watches();
   }
 
   public List<LevelStatus> levels() {
-    return monitor.call(regime::levels);
+    return monitor.call(context.scheduler()::status);
   }
 
   /** Empty under a number of seats. */
   public Optional<CapacityStatus> capacity() {
-    return regime instanceof AdaptiveRegime adaptive
-        ? Optional.of(monitor.call(adaptive::status))
-        : Optional.empty();
-  }
-
-  private static boolean isSkipped(RequestInfo request) {
-    return request.isLongRunning() && !request.isWatch();
-  }
-
-  private static List<Capacities.Server> guarded(List<Capacities.Server> servers, Monitor monitor) {
-    return servers.stream()
-        .map(s -> new Capacities.Server(s.name(), guarded(s.probes(), monitor), s.weight()))
-        .toList();
+    return Optional.ofNullable(adaptive).map(scheduler -> monitor.call(scheduler::capacityStatus));
   }
 
   /** Probes are sent outside the lock, and answered inside it. */

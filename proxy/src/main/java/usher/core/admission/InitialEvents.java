@@ -1,7 +1,9 @@
 package usher.core.admission;
 
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
+import usher.core.cost.Observation;
 import usher.core.time.Clock;
 
 /**
@@ -20,25 +22,27 @@ final class InitialEvents {
   private final Clock clock;
   private final ResponseMeter meter;
   private final LongSupplier quietNanos;
-  private final Listener listener;
+  private final Consumer<Observation> onQuiet;
+  private final Consumer<Observation> onEnd;
   private long bytesSeen;
   private long burstEndedAt;
   private Clock.@Nullable Timer timer;
 
-  /** Hears how the watch begins. */
-  interface Listener {
-    /** The server seems to have nothing more to send. May be called again. */
-    void quiet();
-
-    /** The last call. The events were all sent by {@code at}, unless time ran out. */
-    void ended(long at, boolean whole);
-  }
-
-  InitialEvents(Clock clock, ResponseMeter meter, LongSupplier quietNanos, Listener listener) {
+  /**
+   * @param onQuiet the server seems to have nothing more to send; may be called again
+   * @param onEnd the last call, with what was seen of the initial events
+   */
+  InitialEvents(
+      Clock clock,
+      ResponseMeter meter,
+      LongSupplier quietNanos,
+      Consumer<Observation> onQuiet,
+      Consumer<Observation> onEnd) {
     this.clock = clock;
     this.meter = meter;
     this.quietNanos = quietNanos;
-    this.listener = listener;
+    this.onQuiet = onQuiet;
+    this.onEnd = onEnd;
     this.burstEndedAt = meter.headersAt();
     this.timer = clock.schedule(Math.min(MAX_NANOS, quietPeriod()), this::look);
   }
@@ -67,11 +71,11 @@ final class InitialEvents {
     if (bursting) {
       burstEndedAt = meter.lastBytesAt();
     } else {
-      listener.quiet();
+      onQuiet.accept(meter.observe(clock.nanos(), true, 0));
     }
     if (age >= MAX_NANOS || (!bursting && (bytes > 0 || age >= EMPTY_AFTER_NANOS))) {
       timer = null;
-      listener.ended(burstEndedAt, !meter.isPaused());
+      onEnd.accept(meter.observe(burstEndedAt, !meter.isPaused(), 0));
     } else {
       timer =
           clock.schedule(

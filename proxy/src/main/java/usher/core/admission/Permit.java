@@ -1,29 +1,20 @@
 package usher.core.admission;
 
-import java.util.function.Consumer;
-import usher.core.request.Refusal;
-
 /**
  * The right to have one request at the server, and the way back for what its response teaches.
  * Called from the exchange's thread only. For a watch it lasts until the watch ends; its seats are
  * given back sooner.
  */
 public interface Permit {
-  /** The size that such a response has been measured at, or 0. */
-  default long expectedBytes() {
-    return 0;
-  }
-
-  /** Names the API server that the request goes to, so that its capacity learns from it. */
-  default void sentTo(String server) {}
 
   /**
    * The final response headers came, or a 101.
    *
+   * @param server the one that answered, whose capacity learns from it
    * @param statusBody whether the content type is one of the API's own (JSON, protobuf, YAML or
    *     CBOR). A 429 in plain text comes from the server's flow control; one with a Status does not
    */
-  void responded(int status, boolean statusBody);
+  void responded(String server, int status, boolean statusBody);
 
   /** Response bytes came from the server, counted as on the wire, but a watch's inflated. */
   void received(int bytes);
@@ -44,10 +35,4 @@ public interface Permit {
 
   /** The request ended in any other way, or was never sent. */
   void abandon();
-
-  /**
-   * Names who is to end this watch if an override comes to deny it. It is called at most once, on
-   * any thread and outside any lock; at once if that has happened already.
-   */
-  default void whenRevoked(Consumer<Refusal> ender) {}
 }

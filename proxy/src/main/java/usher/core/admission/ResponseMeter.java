@@ -11,6 +11,7 @@ final class ResponseMeter {
   private volatile long headersAt;
   private volatile long lastBytesAt;
   private volatile long bytes;
+  private volatile String server = "";
   private volatile int status;
   private volatile boolean statusBody;
   private volatile boolean paused;
@@ -21,7 +22,8 @@ final class ResponseMeter {
     startedAt = now;
   }
 
-  void responded(int newStatus, boolean isStatusBody, long now) {
+  void responded(String from, int newStatus, boolean isStatusBody, long now) {
+    server = from;
     headersAt = now;
     lastBytesAt = now;
     statusBody = isStatusBody;
@@ -42,6 +44,10 @@ final class ResponseMeter {
       pausedNanos += now - pausedAt;
     }
     paused = isPaused;
+  }
+
+  String server() {
+    return server;
   }
 
   long startedAt() {

@@ -3,8 +3,13 @@ package usher.core.capacity;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import usher.core.cost.Observation;
+import usher.core.request.Fingerprint;
+import usher.core.request.RequestInfo;
 import usher.core.time.Clock;
 
 /**
@@ -12,16 +17,6 @@ import usher.core.time.Clock;
  * the sum, so that part of the load is what its own {@link Capacity} is told of.
  */
 public final class Capacities {
-  /**
-   * A server to learn about.
-   *
-   * @param weight how much of its seats count, from 0 to 1
-   */
-  public record Server(String name, ProbeSender probes, double weight) {}
-
-  /** What is known of one server. */
-  public record Learned(String name, double cheapSeats, double costlySeats, long delayNanos) {}
-
   private static final class Each {
     final ServerDelay delay;
     final Capacity capacity;
@@ -34,45 +29,22 @@ public final class Capacities {
   }
 
   private final Clock clock;
+  private final Supplier<List<? extends ApiServer>> servers;
+  private final UnaryOperator<ProbeSender> guard;
   private Map<String, Each> byName = Map.of();
   private Each[] all = {};
   private boolean observing;
 
-  public Capacities(Clock clock, List<Server> servers) {
+  /**
+   * @param servers at least one, asked for at every step
+   * @param guard makes probes fit for the lock under which this is used
+   */
+  public Capacities(
+      Clock clock, Supplier<List<? extends ApiServer>> servers, UnaryOperator<ProbeSender> guard) {
     this.clock = clock;
-    setServers(servers);
-  }
-
-  /** At least one. What was learned of a name is kept for as long as it is given. */
-  public void setServers(List<Server> servers) {
-    boolean anyWeight = servers.stream().anyMatch(server -> server.weight() > 0);
-    Map<String, Each> kept = new LinkedHashMap<>();
-    for (Server server : servers) {
-      Each each = byName.get(server.name());
-      each = each == null ? new Each(clock, server.probes()) : each;
-      each.weight = anyWeight ? server.weight() : 1;
-      each.capacity.setObserving(observing);
-      kept.put(server.name(), each);
-    }
-    byName.forEach(
-        (name, each) -> {
-          if (!kept.containsKey(name)) {
-            each.delay.stop();
-          }
-        });
-    byName = kept;
-    all = kept.values().toArray(Each[]::new);
-  }
-
-  public List<Learned> learned() {
-    return byName.entrySet().stream()
-        .map(
-            entry -> {
-              Capacity its = entry.getValue().capacity;
-              return new Learned(
-                  entry.getKey(), its.cheapSeats(), its.costlySeats(), its.delayNanos());
-            })
-        .toList();
+    this.servers = servers;
+    this.guard = guard;
+    followServers();
   }
 
   public double cheapSeats() {
@@ -97,31 +69,65 @@ public final class Capacities {
 
   public void setObserving(boolean isObserving) {
     observing = isObserving;
-    byName.values().forEach(each -> each.capacity.setObserving(isObserving));
+    followServers();
   }
 
-  public void sample(String server, long kind, long nanos) {
+  /** Small requests that go to etcd show the server's delay. */
+  public void sample(String server, RequestInfo request, Observation seen) {
+    boolean read = request.verb().equals("get") && !request.query().has("resourceVersion");
+    boolean written =
+        request.isWrite() && !request.storesNothing() && !request.verb().equals("deletecollection");
     Each each = named(server);
-    if (each != null) {
-      each.delay.sample(kind, nanos);
+    if (each != null
+        && request.resourceRequest()
+        && (read || written)
+        && seen.succeeded()
+        && seen.bytes() <= LatencySample.SMALL_RESPONSE_BYTES) {
+      each.delay.sample(
+          Fingerprint.add(Fingerprint.ofResource(request), read ? 0 : 1), seen.nanosToHeaders());
     }
   }
 
   public void ended(String server, LatencySample sample) {
     Each each = named(server);
-    if (each != null && each.weight > 0) {
+    // While observing, its time at the server has nothing to do with the lane's seats.
+    if (each != null && each.weight > 0 && !observing) {
       each.capacity.ended(sample.times(each.weight * each.capacity.costlySeats() / costlySeats()));
     }
   }
 
   /** To be called every {@link Capacity#STEP_NANOS}. */
   public void step(Load cheap, Load costly) {
+    followServers();
     double cheapSeats = cheapSeats();
     double costlySeats = costlySeats();
     for (Each each : all) {
       each.capacity.step(
           cheap.times(each.weight * each.capacity.cheapSeats() / cheapSeats),
           costly.times(each.weight * each.capacity.costlySeats() / costlySeats));
+    }
+  }
+
+  /** What was learned of a server is kept for as long as it is listed. */
+  private void followServers() {
+    List<? extends ApiServer> listed = servers.get();
+    Map<String, Each> kept = new LinkedHashMap<>();
+    for (ApiServer server : listed) {
+      Each each = byName.get(server.url());
+      each = each == null ? new Each(clock, guard.apply(server)) : each;
+      each.weight = server.weight();
+      each.capacity.setObserving(observing);
+      server.setCapacity(
+          each.capacity.cheapSeats(), each.capacity.costlySeats(), each.capacity.delayNanos());
+      kept.put(server.url(), each);
+    }
+    byName.values().stream()
+        .filter(each -> !kept.containsValue(each))
+        .forEach(each -> each.delay.stop());
+    byName = kept;
+    all = kept.values().toArray(Each[]::new);
+    if (sum(each -> 1) == 0) {
+      kept.values().forEach(each -> each.weight = 1);
     }
   }
 

@@ -1,6 +1,6 @@
 package usher.core.capacity;
 
-import static usher.core.cost.Price.CORE_SEATS;
+import static usher.core.cost.WorkEstimate.CORE_SEATS;
 
 import usher.core.time.Clock;
 

@@ -7,7 +7,7 @@ package usher.core.capacity;
  * @param peakSeats exempt requests included
  * @param full whether a request found the limit reached
  * @param strangerWaits whether the next in line is for a resource that has no request running
- * @param workNanos the price of all that started
+ * @param workNanos the estimate of all that started
  */
 public record Load(int seats, int peakSeats, boolean full, boolean strangerWaits, long workNanos) {
   /** The load of two lanes that each have the same limit. */

@@ -1,6 +1,6 @@
 package usher.core.capacity;
 
-import static usher.core.cost.Price.CORE_SEATS;
+import static usher.core.cost.WorkEstimate.CORE_SEATS;
 
 /** One lane's limit. It never strays far above what the lane has been seen to use. */
 final class SeatLimit {

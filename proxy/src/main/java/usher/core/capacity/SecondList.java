@@ -1,6 +1,6 @@
 package usher.core.capacity;
 
-import static usher.core.cost.Price.CORE_SEATS;
+import static usher.core.cost.WorkEstimate.CORE_SEATS;
 
 /**
  * Decides whether a small server runs two lists at once, or one. The second takes the core that

@@ -30,7 +30,7 @@ final class BestTimes {
     Best best = byKind.getIfPresent(kind);
     if (best != null) {
       double aged =
-          Math.max(Price.SEAT_NANOS, best.nanos())
+          Math.max(WorkEstimate.SEAT_NANOS, best.nanos())
               * Math.pow(2, (now - best.seenAt()) / DOUBLING_NANOS);
       if (aged < nanos) {
         return aged;

@@ -8,14 +8,14 @@ import java.util.OptionalLong;
 import usher.core.request.RequestInfo;
 
 /** Says in words why a request costs what it does. */
-public final class EstimateReasons {
+final class EstimateReasons {
   private static final MathContext TWO_DIGITS = new MathContext(2);
 
   private EstimateReasons() {}
 
-  /** For a price of {@link FixedEstimator}, whose measured size is given if there is one. */
-  public static List<String> ofFixed(
-      RequestInfo request, Cost cost, int watches, OptionalLong bytes) {
+  /** For an estimate of {@link FixedEstimator}, whose measured size is given if there is one. */
+  static List<String> ofFixed(
+      RequestInfo request, WorkEstimate estimate, int watches, OptionalLong bytes) {
     List<String> reasons = new ArrayList<>();
     if (!FixedEstimator.sendsCollection(request)) {
       reasons.add("It sends no collection, so it begins with one seat.");
@@ -30,38 +30,39 @@ public final class EstimateReasons {
       reasons.add("It asks for one object by name, which takes one seat.");
     }
     addPaging(request, reasons);
-    addEvents(request, cost, watches, reasons);
+    addEvents(request, estimate, watches, reasons);
     return reasons;
   }
 
-  /** For a price of {@link LearnedEstimator}. */
-  public static List<String> ofLearned(RequestInfo request, Price price, int watches) {
+  /** For an estimate of {@link LearnedEstimator}. */
+  static List<String> ofLearned(RequestInfo request, WorkEstimate estimate, int watches) {
     List<String> reasons = new ArrayList<>();
     boolean collection =
         request.isList() || request.isWatch() || request.verb().equals("deletecollection");
-    if (price.measured() && price.bytes() > 0) {
-      reasons.add("Responses to requests like this were measured at " + size(price.bytes()) + ".");
-    } else if (!price.measured() && collection) {
+    if (estimate.measured() && estimate.bytes() > 0) {
+      reasons.add(
+          "Responses to requests like this were measured at " + size(estimate.bytes()) + ".");
+    } else if (!estimate.measured() && collection) {
       reasons.add(
           "Its size is not measured, so it is presumed to be "
-              + size(price.bytes())
+              + size(estimate.bytes())
               + ": the worst that this collection has shown, and costly in any case.");
     } else if (request.isWrite()) {
-      reasons.add("No write like this has been measured, so it is priced by its body.");
+      reasons.add("No write like this has been measured, so its body decides the estimate.");
     } else if (request.isWatch() && !request.query().sendsInitialEvents()) {
       reasons.add("It resumes from a version, so the server sends no initial events.");
     } else {
-      reasons.add("It is not known to have a large response, so it has the least price.");
+      reasons.add("It is not known to have a large response, so it has the least estimate.");
     }
     addPaging(request, reasons);
-    addEvents(request, price.cost(), watches, reasons);
+    addEvents(request, estimate, watches, reasons);
     reasons.add(
         "By size, measured server time and events, that is "
-            + millis(price.workNanos())
+            + millis(estimate.workNanos())
             + " of one core. "
-            + Price.CORE_SEATS
+            + WorkEstimate.CORE_SEATS
             + " seats are a core; from "
-            + millis(Price.COSTLY_NANOS)
+            + millis(WorkEstimate.COSTLY_NANOS)
             + " a request is costly.");
     return reasons;
   }
@@ -80,19 +81,20 @@ public final class EstimateReasons {
             : "It has no limit, so all that it selects comes in one response.");
   }
 
-  private static void addEvents(RequestInfo request, Cost cost, int watches, List<String> reasons) {
+  private static void addEvents(
+      RequestInfo request, WorkEstimate estimate, int watches, List<String> reasons) {
     if (!request.isWrite() || watches == 0) {
       return;
     }
     String wakes = "It wakes " + watches + (watches == 1 ? " open watch" : " open watches");
     reasons.add(
-        cost.finalSeats() == 0
+        estimate.finalSeats() == 0
             ? wakes + ", which adds no charge."
             : wakes
                 + ", so it holds "
-                + (cost.width() == 1 ? "its seat" : cost.width() + " seats")
+                + (estimate.width() == 1 ? "its seat" : estimate.width() + " seats")
                 + " for "
-                + millis(cost.additionalLatencyNanos())
+                + millis(estimate.additionalLatencyNanos())
                 + " after its response.");
   }
 

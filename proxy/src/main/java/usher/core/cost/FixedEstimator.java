@@ -1,10 +1,14 @@
 package usher.core.cost;
 
+import java.util.List;
 import java.util.OptionalLong;
+import usher.core.request.Arrival;
 import usher.core.request.RequestInfo;
+import usher.core.watch.WatchTracker;
 
-/** Prices under a number of seats: writes as the server charges them, lists by measured size. */
-public final class FixedEstimator {
+/** Under a number of seats: writes as the server estimates them, lists by measured size. */
+public final class FixedEstimator implements WorkEstimator {
+  private static final long QUIET_NANOS = 100_000_000;
   private static final int WATCHES_PER_SEAT = 10;
   private static final long NANOS_PER_EVENT = 5_000_000;
   private static final int MAX_WRITE = 10;
@@ -13,33 +17,72 @@ public final class FixedEstimator {
 
   private final Measurements sizes = new Measurements();
 
-  /** Prices a request at a level whose own cap is {@code maxSeats}, or 0 if it has none. */
-  public Cost price(RequestInfo request, int interestedWatches, int maxSeats) {
+  private final WatchTracker watches;
+
+  public FixedEstimator(WatchTracker watches) {
+    this.watches = watches;
+  }
+
+  @Override
+  public WorkEstimate estimate(Arrival arrival, int maxSeats) {
+    return estimate(arrival.request(), interestedWatches(arrival), maxSeats);
+  }
+
+  @Override
+  public List<String> reasons(Arrival arrival, WorkEstimate estimate) {
+    Measurements.Figures figures = sizes.find(Shape.exact(arrival.request()));
+    OptionalLong bytes =
+        figures == null ? OptionalLong.empty() : OptionalLong.of((long) figures.bytes());
+    return EstimateReasons.ofFixed(arrival.request(), estimate, interestedWatches(arrival), bytes);
+  }
+
+  @Override
+  public int interestedWatches(Arrival arrival) {
+    return watches.interestedIn(arrival.request());
+  }
+
+  @Override
+  public boolean needsCreateName(RequestInfo request) {
+    return false;
+  }
+
+  @Override
+  public long additionalLatencyNanos(Arrival arrival, WorkEstimate estimate, Observation seen) {
+    return estimate.additionalLatencyNanos();
+  }
+
+  @Override
+  public long unloadedNanos(WorkEstimate estimate) {
+    return 0;
+  }
+
+  @Override
+  public long quietNanos() {
+    return QUIET_NANOS;
+  }
+
+  WorkEstimate estimate(RequestInfo request, int interestedWatches, int maxSeats) {
     if (sendsCollection(request)) {
-      return new Cost(collectionSeats(request, cap(maxSeats, MAX_LIST)), 0, 0);
+      return new WorkEstimate(collectionSeats(request, cap(maxSeats, MAX_LIST)), 0, 0);
     }
     boolean charged =
         request.isWrite() && !request.verb().equals("deletecollection") && !request.storesNothing();
     if (!charged || interestedWatches < WATCHES_PER_SEAT) {
-      return Cost.ONE_SEAT;
+      return WorkEstimate.ONE_SEAT;
     }
     long uncapped = (interestedWatches + WATCHES_PER_SEAT - 1L) / WATCHES_PER_SEAT;
     int finalSeats = (int) Math.min(uncapped, cap(maxSeats, MAX_WRITE));
-    return new Cost(1, finalSeats, uncapped * NANOS_PER_EVENT / finalSeats);
+    return new WorkEstimate(1, finalSeats, uncapped * NANOS_PER_EVENT / finalSeats);
   }
 
-  public void learn(RequestInfo request, Observation seen) {
+  @Override
+  public void learn(Arrival arrival, Observation seen) {
+    RequestInfo request = arrival.request();
     if (sendsCollection(request) && seen.succeeded() && seen.whole()) {
       sizes
           .open(Shape.exact(request), (double) seen.bytes(), 0)
           .averageBytes((double) seen.bytes());
     }
-  }
-
-  /** The average size of this query's responses, if any has been seen. */
-  public OptionalLong measuredBytes(RequestInfo request) {
-    Measurements.Figures figures = sizes.find(Shape.exact(request));
-    return figures == null ? OptionalLong.empty() : OptionalLong.of((long) figures.bytes());
   }
 
   private int collectionSeats(RequestInfo request, int cap) {

@@ -1,21 +1,24 @@
 package usher.core.cost;
 
-import static usher.core.cost.Price.CORE_SEATS;
-import static usher.core.cost.Price.SEAT_NANOS;
+import static usher.core.cost.WorkEstimate.CORE_SEATS;
+import static usher.core.cost.WorkEstimate.SEAT_NANOS;
 
+import java.util.List;
 import java.util.function.LongSupplier;
 import usher.core.cost.Measurements.Figures;
+import usher.core.request.Arrival;
 import usher.core.request.Fingerprint;
 import usher.core.request.RequestInfo;
 import usher.core.time.Clock;
 import usher.core.watch.WatchTracker;
 
 /**
- * Prices under {@code seats: auto}: the greater of what a shape's bytes and its measured server
- * time come to, plus a write's events. The constants need only be right within a small factor,
- * since capacity is measured in the same units. Not thread-safe.
+ * Under {@code seats: auto}: the greater of what a shape's bytes and its measured server time come
+ * to, plus a write's events. The constants need only be right within a small factor, since capacity
+ * is measured in the same units. Not thread-safe.
  */
-public final class LearnedEstimator {
+public final class LearnedEstimator implements WorkEstimator {
+  private static final long MIN_QUIET_NANOS = 30_000_000;
   private static final double NANOS_PER_BYTE = 20;
   private static final double NANOS_PER_EVENT = 20_000;
 
@@ -61,66 +64,65 @@ public final class LearnedEstimator {
     this.delayNanos = delayNanos;
   }
 
-  /**
-   * The facts of a request that bear on its price.
-   *
-   * @param accept empty for any
-   * @param fleet the same for one program's requests of one verb on one resource
-   */
-  public record Item(
-      RequestInfo request, String accept, long bodyBytes, String createName, long fleet) {
-    public Item {
-      bodyBytes = Math.min(bodyBytes, MAX_BODY_BYTES);
-    }
-  }
-
-  public Price price(Item item) {
-    RequestInfo request = item.request();
+  @Override
+  public WorkEstimate estimate(Arrival arrival, int maxSeats) {
+    RequestInfo request = arrival.request();
     if (request.isList() || request.isWatch()) {
-      return priceCollection(item);
+      return estimateCollection(arrival);
     }
     if (request.verb().equals("deletecollection")) {
       double bytes = presume(request).bytes();
-      return priceOf(bytes, 0, 1, deletionEventNanos(request, bytes), false);
+      return estimateOf(bytes, 0, 1, deletionEventNanos(request, bytes), false);
     }
     if (request.isWrite()) {
       Figures figures = shapes.find(Shape.write(request));
       double responseBytes = figures == null ? 0 : figures.bytes();
-      double bytes = Math.max((double) item.bodyBytes(), responseBytes);
+      double bytes = Math.max((double) bodyBytes(arrival), responseBytes);
       double nanos = figures == null ? 0 : figures.nanos();
-      Price price =
-          priceOf(
-              bytes, nanos, BUSY_PART_OF_WRITE, eventNanos(wokenBy(item), bytes), figures != null);
+      WorkEstimate estimate =
+          estimateOf(
+              bytes,
+              nanos,
+              BUSY_PART_OF_WRITE,
+              eventNanos(interestedWatches(arrival), bytes),
+              figures != null);
       // A declared length may never be sent, so it is not counted among the bytes in flight.
-      return new Price(price.cost(), price.workNanos(), (long) responseBytes, price.measured());
+      return new WorkEstimate(
+          estimate.initialSeats(),
+          estimate.finalSeats(),
+          estimate.additionalLatencyNanos(),
+          estimate.workNanos(),
+          (long) responseBytes,
+          estimate.measured());
     }
     Figures figures = shapes.find(Shape.single(request));
-    return figures == null ? Price.SMALLEST : priceOf(figures.bytes(), 0, 1, 0, true);
+    return figures == null ? WorkEstimate.SMALLEST : estimateOf(figures.bytes(), 0, 1, 0, true);
   }
 
   /** The same for lists or watches that take about as long for a response of the same size. */
-  public static long kindOf(Item item) {
-    return Fingerprint.add(Shape.family(item.request()), item.accept());
+  public static long kindOf(Arrival arrival) {
+    return Fingerprint.add(Shape.family(arrival.request()), arrival.accept());
   }
 
-  /** The watches that one event of this request would reach. */
-  public int wokenBy(Item item) {
-    RequestInfo request = item.request();
+  @Override
+  public int interestedWatches(Arrival arrival) {
+    RequestInfo request = arrival.request();
     if (!request.isWrite() || request.storesNothing()) {
       return 0;
     }
     if (request.verb().equals("deletecollection")) {
       return watches.ofCollection(request) + watches.ofSingleObjects(request);
     }
-    return watches.wokenBy(request, request.name().isEmpty() ? item.createName() : request.name());
+    return watches.wokenBy(
+        request, request.name().isEmpty() ? arrival.createName() : request.name());
   }
 
-  /** How long the server will still be busy with a request that has ended, at the given width. */
-  public long afterNanos(Item item, Price price, Observation seen) {
-    RequestInfo request = item.request();
+  @Override
+  public long additionalLatencyNanos(Arrival arrival, WorkEstimate estimate, Observation seen) {
+    RequestInfo request = arrival.request();
     if (seen.status() == 0) {
       // The server does not stop at once for a client that hangs up, so neither does the charge.
-      long remaining = price.costly() ? price.workNanos() - seen.nanos() : 0;
+      long remaining = estimate.costly() ? estimate.workNanos() - seen.nanos() : 0;
       return Math.max(0, Math.min(MAX_AFTER_HANG_UP_NANOS, remaining));
     }
     if (!seen.succeeded() || !request.isWrite()) {
@@ -128,13 +130,37 @@ public final class LearnedEstimator {
     }
     double nanos =
         request.verb().equals("deletecollection")
-            ? deletionEventNanos(request, (double) (seen.whole() ? seen.bytes() : price.bytes()))
-            : eventNanos(wokenBy(item), (double) Math.max(seen.bytes(), item.bodyBytes()));
-    return (long) (nanos * CORE_SEATS / Math.max(price.cost().width(), seatsFor(nanos)));
+            ? deletionEventNanos(request, (double) (seen.whole() ? seen.bytes() : estimate.bytes()))
+            : eventNanos(
+                interestedWatches(arrival), (double) Math.max(seen.bytes(), bodyBytes(arrival)));
+    return (long) (nanos * CORE_SEATS / Math.max(estimate.width(), seatsFor(nanos)));
   }
 
-  public void learn(Item item, Observation seen) {
-    RequestInfo request = item.request();
+  @Override
+  public List<String> reasons(Arrival arrival, WorkEstimate estimate) {
+    return EstimateReasons.ofLearned(arrival.request(), estimate, interestedWatches(arrival));
+  }
+
+  @Override
+  public boolean needsCreateName(RequestInfo request) {
+    return request.verb().equals("create")
+        && request.name().isEmpty()
+        && watches.hasNamedWatches(request);
+  }
+
+  @Override
+  public long unloadedNanos(WorkEstimate estimate) {
+    return estimate.workNanos() + roundTripNanos.getAsLong();
+  }
+
+  @Override
+  public long quietNanos() {
+    return MIN_QUIET_NANOS + 2 * delayNanos.getAsLong();
+  }
+
+  @Override
+  public void learn(Arrival arrival, Observation seen) {
+    RequestInfo request = arrival.request();
     if (!seen.succeeded()) {
       return;
     }
@@ -145,7 +171,7 @@ public final class LearnedEstimator {
             ? 0
             : Math.max(0, atMost - WAITS_PER_REQUEST * (double) delayNanos.getAsLong());
     if (request.isList() || request.isWatch()) {
-      learnCollection(item, seen, atLeast, atMost);
+      learnCollection(arrival, seen, atLeast, atMost);
     } else if (!seen.whole()) {
       return;
     } else if (request.verb().equals("deletecollection")) {
@@ -155,7 +181,7 @@ public final class LearnedEstimator {
       figures.averageBytes(bytes);
       // A slow etcd slows every write, so only time that the delay cannot explain counts. Probes
       // miss the server's own queues, but a wait there shows against the program's best time.
-      long kind = Fingerprint.add(item.fleet(), request.subresource());
+      long kind = Fingerprint.add(arrival.program(), request.subresource());
       figures.averageNanos(Math.min(atLeast, bestWrites.including(kind, atMost)));
       if (request.subresource().isEmpty() && !request.verb().equals("delete")) {
         objectSizes.open(Fingerprint.ofResource(request), bytes, 0).averageBytes(bytes);
@@ -165,31 +191,35 @@ public final class LearnedEstimator {
     }
   }
 
-  private Price priceCollection(Item item) {
-    RequestInfo request = item.request();
+  private WorkEstimate estimateCollection(Arrival arrival) {
+    RequestInfo request = arrival.request();
     Figures figures =
         shapes.find(
-            item.accept().isEmpty() ? Shape.exact(request) : Shape.encoded(request, item.accept()));
+            arrival.accept().isEmpty()
+                ? Shape.exact(request)
+                : Shape.encoded(request, arrival.accept()));
     if (figures != null) {
-      return priceOf(figures.bytes(), figures.nanos(), 1, 0, true);
+      return estimateOf(figures.bytes(), figures.nanos(), 1, 0, true);
     }
     if (!isSmallByNature(request)) {
       return presume(request);
     }
     Figures otherNames = mayScanForName(request) ? shapes.find(Shape.byName(request)) : null;
-    return otherNames == null ? Price.SMALLEST : priceOf(0, otherNames.nanos(), 1, 0, false);
+    return otherNames == null
+        ? WorkEstimate.SMALLEST
+        : estimateOf(0, otherNames.nanos(), 1, 0, false);
   }
 
   /** Costly whatever its relatives cost, and as costly as the nearest of them that is known. */
-  private Price presume(RequestInfo request) {
+  private WorkEstimate presume(RequestInfo request) {
     Figures relative = shapes.find(Shape.family(request));
     relative = relative != null ? relative : shapes.find(Shape.collection(request));
     double bytes = Math.max(PRESUMED_COLLECTION_BYTES, relative == null ? 0 : relative.bytes());
-    return priceOf(bytes, relative == null ? 0 : relative.nanos(), 1, 0, false);
+    return estimateOf(bytes, relative == null ? 0 : relative.nanos(), 1, 0, false);
   }
 
-  private void learnCollection(Item item, Observation seen, double atLeast, double atMost) {
-    RequestInfo request = item.request();
+  private void learnCollection(Arrival arrival, Observation seen, double atLeast, double atMost) {
+    RequestInfo request = arrival.request();
     double bytes = (double) seen.bytes();
     // With one sample, time lost to load cannot be told from work: doubt counts against a scan.
     double firstNanos = isSmallByNature(request) || seen.heldBack() ? 0 : atMost;
@@ -197,7 +227,7 @@ public final class LearnedEstimator {
       firstNanos = atLeast;
       shapes.open(Shape.byName(request), 0, atLeast).boundNanos(atLeast, atMost);
     }
-    for (long shape : new long[] {Shape.exact(request), Shape.encoded(request, item.accept())}) {
+    for (long shape : new long[] {Shape.exact(request), Shape.encoded(request, arrival.accept())}) {
       Figures figures = seen.whole() ? shapes.open(shape, bytes, firstNanos) : shapes.find(shape);
       if (figures != null && seen.whole()) {
         figures.followBytes(bytes);
@@ -237,7 +267,7 @@ public final class LearnedEstimator {
     return nanos < MIN_CHARGED_EVENT_NANOS ? 0 : Math.min(nanos, MAX_CHARGED_EVENT_NANOS);
   }
 
-  private Price priceOf(
+  private WorkEstimate estimateOf(
       double bytes, double serverNanos, double busyPart, double eventNanos, boolean measured) {
     double work = Math.max(SEAT_NANOS, Math.max(bytes * NANOS_PER_BYTE, serverNanos * busyPart));
     // A request that is mostly on the wire, or waiting for a webhook, takes only part of a core.
@@ -245,11 +275,12 @@ public final class LearnedEstimator {
     int initialSeats = (int) Math.max(1, Math.round(seatsFor(work) * work / inFlight));
     int finalSeats = seatsFor(eventNanos);
     long additional = (long) (eventNanos * CORE_SEATS / Math.max(initialSeats, finalSeats));
-    return new Price(
-        new Cost(initialSeats, finalSeats, additional),
-        (long) (work + eventNanos),
-        (long) bytes,
-        measured);
+    return new WorkEstimate(
+        initialSeats, finalSeats, additional, (long) (work + eventNanos), (long) bytes, measured);
+  }
+
+  private static long bodyBytes(Arrival arrival) {
+    return Math.min(arrival.bodyBytes(), MAX_BODY_BYTES);
   }
 
   private static int seatsFor(double workNanos) {

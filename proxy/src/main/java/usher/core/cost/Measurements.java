@@ -52,7 +52,7 @@ final class Measurements {
       nanos += NEWEST_WEIGHT * (seen - nanos);
     }
 
-    /** Believes a rise at once, since a price that is too low does the harm. */
+    /** Believes a rise at once, since an estimate that is too low does the harm. */
     void followBytes(double seen) {
       averageBytes(seen);
       bytes = Math.max(bytes, seen);

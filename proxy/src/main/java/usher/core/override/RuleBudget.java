@@ -52,8 +52,8 @@ public final class RuleBudget {
   }
 
   /** Counts a request as in flight, whether or not there is room. */
-  public Share take(String user, boolean watch) {
-    return new Share(owner(user), watch);
+  public Usage take(String user, boolean watch) {
+    return new Usage(owner(user), watch);
   }
 
   public Refusal deny() {
@@ -103,12 +103,12 @@ public final class RuleBudget {
   }
 
   /** One request's part of the budget. Both ways of giving it back are safe to repeat. */
-  public final class Share {
+  public final class Usage {
     private final String owner;
     private boolean flying = true;
     private boolean watching;
 
-    private Share(String owner, boolean watch) {
+    private Usage(String owner, boolean watch) {
       this.owner = owner;
       this.watching = watch;
       add(inFlight, owner, 1);

@@ -1,5 +1,6 @@
 package usher.core.override;
 
+import usher.core.request.Arrival;
 import usher.core.request.RequestInfo;
 import usher.core.request.User;
 
@@ -12,8 +13,8 @@ public record RuleInput(RequestInfo request, User user, String product) {
   private static final String[] HEALTH_PATHS = {"/healthz", "/livez", "/readyz"};
 
   public static RuleInput of(RequestInfo request, User user, String userAgent) {
-    int slash = userAgent.indexOf('/');
-    return new RuleInput(request, user, slash < 0 ? userAgent : userAgent.substring(0, slash));
+
+    return new RuleInput(request, user, Arrival.product(userAgent));
   }
 
   boolean isPaged() {

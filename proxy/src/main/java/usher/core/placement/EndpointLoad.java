@@ -14,9 +14,12 @@ public final class EndpointLoad {
   double weight;
   String version = "";
   long oldestResourceVersion;
-  double cheapSeats = 1;
-  double costlySeats = 1;
-  long delayNanos;
+
+  // Capacity writes these, without the lock that guards the rest.
+  volatile double cheapSeats = 1;
+  volatile double costlySeats = 1;
+  volatile long delayNanos;
+
   private int watches;
   private int requests;
   private int costlyLists;

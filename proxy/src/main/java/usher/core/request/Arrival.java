@@ -18,4 +18,17 @@ public record Arrival(
     String accept,
     long bodyBytes,
     String createName,
-    long arrivedAt) {}
+    long arrivedAt) {
+
+  /** The user agent up to its version. */
+  public static String product(String userAgent) {
+    int slash = userAgent.indexOf('/');
+    return slash < 0 ? userAgent : userAgent.substring(0, slash);
+  }
+
+  /** The same for one program's requests of one verb on one resource, in any namespace. */
+  public long program() {
+    return Fingerprint.add(
+        Fingerprint.add(Fingerprint.ofResource(request), request.verb()), product(userAgent));
+  }
+}

@@ -22,7 +22,6 @@ import tools.jackson.core.json.JsonWriteFeature;
 import usher.core.admission.Admission;
 import usher.files.BadInputException;
 import usher.files.TextFiles;
-import usher.proxy.relay.Report;
 
 /**
  * Takes reports on any thread, with no lock and no system call, and writes them on a thread of its
@@ -82,9 +81,8 @@ public final class AccessLog implements Consumer<Report>, AutoCloseable {
       return;
     }
     Instant now = Instant.now();
-    if (report.admission() instanceof Admission.Admitted admitted && admitted.rehearsal() != null) {
-      var unused =
-          admitted.rehearsal().thenAccept(known -> backlog.add(new Line(now, report, known)));
+    if (report.admission() instanceof Admission.Admitted admitted && admitted.shadow() != null) {
+      var unused = admitted.shadow().thenAccept(known -> backlog.add(new Line(now, report, known)));
     } else {
       backlog.add(new Line(now, report, null));
     }

@@ -8,19 +8,18 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import usher.core.admission.Admission;
-import usher.core.admission.Charge;
 import usher.core.admission.ShadowResult;
+import usher.core.cost.WorkEstimate;
 import usher.core.request.Refusal;
 import usher.core.request.RequestInfo;
 import usher.core.request.User;
-import usher.proxy.relay.Report;
 
 /**
  * One line of the log. A field with nothing to say is left out.
  *
- * @param rehearsal what enforcing would have done, in observe mode
+ * @param shadow what enforcing would have done, in observe mode
  */
-record Line(Instant endedAt, Report report, @Nullable ShadowResult rehearsal) {
+record Line(Instant endedAt, Report report, @Nullable ShadowResult shadow) {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
 
@@ -63,11 +62,11 @@ record Line(Instant endedAt, Report report, @Nullable ShadowResult rehearsal) {
     }
     json.writeNumberProperty("responseBytes", report.responseBytes());
     millis(json, "durationMillis", report.durationNanos());
-    if (rehearsal != null) {
+    if (shadow != null) {
       json.writeObjectPropertyStart("ifEnforced");
-      json.writeStringProperty("outcome", rehearsal.refusal() == null ? "forwarded" : "refused");
-      refusal(json, rehearsal.refusal());
-      millis(json, "waitMillis", rehearsal.waitedNanos());
+      json.writeStringProperty("outcome", shadow.refusal() == null ? "forwarded" : "refused");
+      refusal(json, shadow.refusal());
+      millis(json, "waitMillis", shadow.waitedNanos());
       json.writeEndObject();
     }
     json.writeEndObject();
@@ -103,19 +102,18 @@ record Line(Instant endedAt, Report report, @Nullable ShadowResult rehearsal) {
     PARAMETERS.forEach(key -> text(json, key, query.getOrDefault(key, "")));
   }
 
-  private static void admission(JsonGenerator json, Admission admission) {
+  private static void admission(JsonGenerator json, Admission.Decision admission) {
     text(json, "flowSchema", admission.flowSchema());
     text(json, "priorityLevel", admission.priorityLevel());
     text(json, "override", admission.override());
-    Charge charge = admission.charge();
-    if (charge.cost().width() > 0) {
+    WorkEstimate estimate = admission.estimate();
+    if (estimate.width() > 0) {
       json.writeObjectPropertyStart("cost");
-      json.writeNumberProperty("initialSeats", charge.cost().initialSeats());
-      json.writeNumberProperty("finalSeats", charge.cost().finalSeats());
-      json.writeNumberProperty(
-          "additionalLatencyMicros", charge.cost().additionalLatencyNanos() / 1000);
-      if (charge.workNanos() > 0) {
-        json.writeNumberProperty("workMicros", charge.workNanos() / 1000);
+      json.writeNumberProperty("initialSeats", estimate.initialSeats());
+      json.writeNumberProperty("finalSeats", estimate.finalSeats());
+      json.writeNumberProperty("additionalLatencyMicros", estimate.additionalLatencyNanos() / 1000);
+      if (estimate.workNanos() > 0) {
+        json.writeNumberProperty("workMicros", estimate.workNanos() / 1000);
       }
       json.writeEndObject();
     }

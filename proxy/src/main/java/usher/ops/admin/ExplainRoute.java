@@ -13,7 +13,8 @@ import java.util.regex.Pattern;
 import usher.config.OverrideDocuments;
 import usher.core.admission.Explanation;
 import usher.core.admission.FlowControl;
-import usher.core.cost.Price;
+import usher.core.cost.WorkEstimate;
+import usher.core.queuing.adaptive.LaneName;
 import usher.core.request.MalformedTargetException;
 import usher.core.request.RequestInfo;
 import usher.core.request.User;
@@ -35,7 +36,7 @@ final class ExplainRoute {
       String namespace,
       String name) {}
 
-  private record Charge(int initialSeats, int finalSeats, long additionalLatencyMicros) {}
+  private record Seats(int initialSeats, int finalSeats, long additionalLatencyMicros) {}
 
   private record Learned(String lane, long workMicros, long responseBytes, boolean measured) {}
 
@@ -79,21 +80,24 @@ final class ExplainRoute {
     json.put("interestedWatches", explanation.interestedWatches());
     json.put(
         "cost",
-        new Charge(
-            explanation.cost().initialSeats(),
-            explanation.cost().finalSeats(),
-            explanation.cost().additionalLatencyNanos() / 1000));
+        new Seats(
+            explanation.estimate().initialSeats(),
+            explanation.estimate().finalSeats(),
+            explanation.estimate().additionalLatencyNanos() / 1000));
     json.put("reasons", explanation.reasons());
     if (explanation.override() != null) {
       json.put("override", OverrideDocuments.write(explanation.override()));
     }
     json.put("mode", flowControl.isObserving() ? "observe" : "enforce");
-    Price price = explanation.price();
-    if (price != null) {
+    WorkEstimate estimate = explanation.estimate();
+    if (estimate.hasWork()) {
       json.put(
           "learned",
           new Learned(
-              explanation.lane(), price.workNanos() / 1000, price.bytes(), price.measured()));
+              LaneName.of(info, estimate).label(),
+              estimate.workNanos() / 1000,
+              estimate.bytes(),
+              estimate.measured()));
     }
     return Answer.json(200, json);
   }

@@ -1,6 +1,7 @@
 package usher.ops.flows;
 
 import java.util.List;
+import usher.core.request.Arrival;
 import usher.core.request.Fingerprint;
 
 /**
@@ -19,11 +20,12 @@ record Client(String user, String userAgent) {
       List.of("system:node:", "system:bootstrap:", "usher:unverified:");
 
   static Client of(String user, String userAgentHeader) {
-    return new Client(cut(user, MAX_USER), cut(product(userAgentHeader), MAX_AGENT));
+    return new Client(cut(user, MAX_USER), cut(Arrival.product(userAgentHeader), MAX_AGENT));
   }
 
   static long key(String user, String userAgentHeader) {
-    return Fingerprint.add(Fingerprint.add(Fingerprint.START, user), product(userAgentHeader));
+    return Fingerprint.add(
+        Fingerprint.add(Fingerprint.START, user), Arrival.product(userAgentHeader));
   }
 
   static String cut(String text, int length) {
@@ -63,10 +65,5 @@ record Client(String user, String userAgent) {
       }
     }
     return result.substring(0, result.length() - 1);
-  }
-
-  private static String product(String header) {
-    int slash = header.indexOf('/');
-    return slash < 0 ? header : header.substring(0, slash);
   }
 }

@@ -1,22 +1,24 @@
 package usher.ops.flows;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
-import usher.core.admission.Admission;
-import usher.core.admission.Admitter;
-import usher.core.request.Arrival;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import usher.core.request.RequestInfo;
 import usher.core.request.User;
 import usher.core.time.Clock;
 import usher.ops.flows.Tally.Count;
 import usher.ops.flows.Tally.Gauge;
 
-/** An admitter that passes everything on to another, and counts it. Safe on any thread. */
-public final class Flows implements Admitter {
-  private final Admitter admitter;
-  private final Ledger ledger;
+/** Who asks for what, counted on each event loop and merged when it is read. Safe on any thread. */
+public final class Flows {
+  /** Beyond this many, threads share ledgers, so that the rows' memory has a bound. */
+  private static final int MAX_LEDGERS = 8;
+
+  private final List<Ledger> ledgers;
+  private final ThreadLocal<Ledger> own;
 
   /**
    * One kind of request that a client has made of late.
@@ -35,53 +37,28 @@ public final class Flows implements Admitter {
   /** Everyone's requests over some time. Would-be waits and refusals count as if they were real. */
   public record Interval(long requests, long refused, long meanWaitNanos, long longestWaitNanos) {}
 
-  public Flows(Admitter admitter, Clock clock) {
-    this.admitter = admitter;
-    this.ledger = new Ledger(clock);
+  public Flows(Clock clock) {
+    long origin = clock.nanos();
+    List<Ledger> all = Stream.generate(() -> new Ledger(clock, origin)).limit(MAX_LEDGERS).toList();
+    AtomicInteger threads = new AtomicInteger();
+    this.ledgers = all;
+    this.own = ThreadLocal.withInitial(() -> all.get(threads.getAndIncrement() % MAX_LEDGERS));
   }
 
-  @Override
-  public Ticket admit(Arrival arrival, Consumer<Admission> listener) {
-    Visit visit = new Visit(ledger, arrival, listener);
-    visit.ask(admitter, arrival);
-    return visit;
-  }
-
-  @Override
-  public boolean needsCreateName(RequestInfo request) {
-    return admitter.needsCreateName(request);
-  }
-
-  @Override
-  public boolean denies(Arrival arrival) {
-    return admitter.denies(arrival);
-  }
-
-  /**
-   * Counts a refusal that was not admission's, as when the server is down.
-   *
-   * @param counted whether the request had already been put to {@link #admit}
-   */
-  public void refusedElsewhere(RequestInfo request, User user, String userAgent, boolean counted) {
-    Entry entry = new Entry(ledger, request, user, userAgent);
-    synchronized (ledger) {
-      entry.open();
-      entry.add(Count.REQUESTS, counted ? 0 : 1);
-      entry.add(Count.REFUSED, 1);
-    }
+  public FlowEntry entry(RequestInfo request, User user, String userAgent) {
+    return new FlowEntry(own.get(), request, user, userAgent);
   }
 
   /** The last ten seconds or so, with fleets folded, the costliest first. */
   public List<FlowStats> top() {
-    List<Row> rows = ledger.copies();
-    return Fleets.fold(rows, ledger.moment());
+    return Fleets.fold(rows(), moment());
   }
 
   /** The same time, by client, shape and namespace, with nothing folded. */
   public List<Sample> samples() {
     List<Sample> samples = new ArrayList<>();
-    double seconds = Tally.seconds(ledger.moment());
-    for (Row row : ledger.copies()) {
+    double seconds = Tally.seconds(moment());
+    for (Row row : rows()) {
       User user = new User(row.client.user(), "", row.groups, Map.of());
       for (KindTally shape : row.shapes) {
         List<String> namespaces = shape.namespaces.isEmpty() ? List.of("") : shape.namespaces;
@@ -102,11 +79,27 @@ public final class Flows implements Admitter {
 
   /** What has happened since the last call. */
   public Interval takeInterval() {
-    Tally tally = ledger.takeInterval();
+    Tally tally = new Tally();
+    ledgers.forEach(ledger -> tally.absorb(ledger.takeInterval()));
     return new Interval(
         tally.get(Count.REQUESTS),
         tally.get(Count.REFUSED) + tally.get(Count.WOULD_REFUSE),
         tally.get(Count.WAIT_NANOS) / Math.max(1, tally.get(Count.DECISIONS)),
         tally.get(Count.MAX_WAIT_NANOS));
+  }
+
+  private List<Row> rows() {
+    Map<List<Object>, Row> byClient = new HashMap<>();
+    for (Ledger ledger : ledgers) {
+      for (Row row : ledger.copies()) {
+        byClient.merge(
+            List.of(row.client, row.merged), row, (sum, more) -> sum.absorb(more, moment()));
+      }
+    }
+    return List.copyOf(byClient.values());
+  }
+
+  private long moment() {
+    return ledgers.get(0).moment();
   }
 }

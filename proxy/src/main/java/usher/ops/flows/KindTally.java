@@ -2,7 +2,7 @@ package usher.ops.flows;
 
 import java.util.ArrayList;
 import java.util.List;
-import usher.core.cost.Price;
+import usher.core.cost.WorkEstimate;
 import usher.ops.flows.Tally.Count;
 
 /** One client's requests of one shape. Not thread-safe. */
@@ -37,7 +37,7 @@ final class KindTally {
   /** Its work, in which a request that is refused or still open counts as the smallest would. */
   long weight() {
     return tally.get(Count.WORK_NANOS)
-        + (tally.get(Count.REFUSED) + tally.open()) * Price.SEAT_NANOS;
+        + (tally.get(Count.REFUSED) + tally.open()) * WorkEstimate.SEAT_NANOS;
   }
 
   KindTally copy(long moment) {

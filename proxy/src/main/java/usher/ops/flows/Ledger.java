@@ -4,18 +4,18 @@ import java.util.ArrayList;
 import java.util.List;
 import usher.core.time.Clock;
 
-/** All the numbers, and the one lock over them. Nothing is called out to under it. */
+/** One event loop's numbers, and their lock, which only a reader contends for. */
 final class Ledger {
   final FlowTable table = new FlowTable();
-  final Clock clock;
+  private final Clock clock;
   private final long origin;
 
   /** Everyone's counts since they were last taken. Its window never moves. */
   Tally interval = new Tally();
 
-  Ledger(Clock clock) {
+  Ledger(Clock clock, long origin) {
     this.clock = clock;
-    this.origin = clock.nanos();
+    this.origin = origin;
   }
 
   /** Read under the lock, so that it never runs backwards. */

@@ -42,7 +42,7 @@ final class Row {
   }
 
   /** A new shape displaces the lightest, so a client's costly shapes stay however many it has. */
-  KindTally shape(long key, RequestInfo request, List<String> callersGroups, long moment) {
+  KindTally kind(long key, RequestInfo request, List<String> callersGroups, long moment) {
     for (int i = 0; i < shapes.size(); i++) {
       if (shapes.get(i).key == key) {
         return shapes.get(i);
@@ -66,6 +66,22 @@ final class Row {
       }
     }
     return copy;
+  }
+
+  /** Adds a copy of the same client's row from another ledger. */
+  Row absorb(Row other, long moment) {
+    tally.at(moment).absorb(other.tally.at(moment));
+    for (KindTally more : other.shapes) {
+      KindTally same = shapes.stream().filter(each -> each.key == more.key).findAny().orElse(null);
+      if (same == null) {
+        shapes.add(more);
+      } else {
+        same.tally.at(moment);
+        more.tally.at(moment);
+        same.absorb(more);
+      }
+    }
+    return this;
   }
 
   private int lightest(long moment) {

@@ -13,14 +13,11 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 import java.util.function.ObjDoubleConsumer;
 import java.util.function.Supplier;
-import usher.core.admission.AdmissionObserver;
 import usher.core.admission.FlowControl;
-import usher.core.request.Reason;
 
 /** All of one usher's metrics. Safe on any thread. */
 public final class Metrics {
@@ -29,8 +26,6 @@ public final class Metrics {
   private final CollectorRegistry registry = new CollectorRegistry();
   private final RequestMetrics requests = new RequestMetrics(registry);
 
-  private volatile Supplier<Map<Reason, Long>> otherRefusals = Map::of;
-
   public Metrics() {
     new StandardExports().register(registry);
     new MemoryPoolsExports().register(registry);
@@ -38,18 +33,13 @@ public final class Metrics {
     new GarbageCollectorExports().register(registry);
   }
 
-  public AdmissionObserver observer() {
+  public RequestMetrics requests() {
     return requests;
   }
 
   /** Adds the levels, watches and capacity, as they stand at each scrape. */
   public void follow(FlowControl flowControl) {
     new StateMetrics(flowControl).register(registry);
-  }
-
-  /** Adds the refusals made outside admission, from their running totals. */
-  public void followRefusals(Supplier<Map<Reason, Long>> totals) {
-    otherRefusals = totals;
   }
 
   public void gauge(String name, String help, DoubleSupplier value) {
@@ -76,15 +66,16 @@ public final class Metrics {
 
   /** The text format. It reads the process's files, so not on a data path's event loop. */
   public String scrape() {
-    otherRefusals.get().forEach(requests::setUnclassifiedRefusals);
+
     StringWriter text = new StringWriter();
     try {
-      TextFormat.write004(text, registry.metricFamilySamples());
+      // The client library adds a creation time to every series, which would double their number.
+      TextFormat.write004(
+          text, registry.filteredMetricFamilySamples(name -> !name.endsWith("_created")));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    // The client library adds a creation time to every series, which would double their number.
-    return text.toString().replaceAll("(?m)^(# (HELP|TYPE) )?\\w+_created[ {].*\n", "");
+    return text.toString();
   }
 
   private void register(Supplier<Collector.MetricFamilySamples> family) {

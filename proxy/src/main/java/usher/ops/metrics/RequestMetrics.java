@@ -4,15 +4,22 @@ import io.prometheus.client.CollectorRegistry;
 import io.prometheus.client.Counter;
 import io.prometheus.client.Gauge;
 import io.prometheus.client.Histogram;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
-import usher.core.admission.AdmissionObserver;
+import org.jspecify.annotations.Nullable;
+import usher.core.admission.Admission;
+import usher.core.admission.SeatObserver;
+import usher.core.policy.Flow;
 import usher.core.request.Reason;
+import usher.core.request.Refusal;
 
 /** Counts of admission's decisions, named and bucketed as the API server's own are. */
-final class RequestMetrics implements AdmissionObserver {
+public final class RequestMetrics implements SeatObserver {
   private static final double[] SECONDS = {0, .005, .02, .05, .1, .2, .5, 1, 2, 5, 10, 15, 30};
 
   private final CollectorRegistry registry;
+  private final Map<String, Map<String, Children>> bySchemaAndLevel = new ConcurrentHashMap<>();
   private final Counter dispatched;
   private final Counter rejected;
   private final Gauge waiting;
@@ -56,13 +63,59 @@ final class RequestMetrics implements AdmissionObserver {
   }
 
   @Override
-  public Series series(String flowSchema, String priorityLevel) {
-    return new Children(flowSchema, priorityLevel);
+  public Series series(Flow flow) {
+    return children(flow.schema(), flow.level());
   }
 
-  synchronized void setUnclassifiedRefusals(Reason reason, long total) {
-    Counter.Child counter = rejected.labels("", "", reason.label());
-    counter.inc(Math.max(0, total - counter.get()));
+  /** In observe mode, what counts is what enforcing would have done. */
+  public void decided(Admission.Decision decision, boolean write) {
+    if (decision instanceof Admission.Rejected rejected) {
+      count(decision, write, rejected.waitedNanos(), rejected.refusal());
+    } else if (decision instanceof Admission.Admitted admitted && admitted.shadow() != null) {
+      var unused =
+          admitted
+              .shadow()
+              .thenAccept(would -> count(decision, write, would.waitedNanos(), would.refusal()));
+    } else {
+      count(decision, write, decision.waitedNanos(), null);
+    }
+  }
+
+  /** For a refusal that no priority level made. */
+  public void refusedUnclassified(Reason reason) {
+    rejected.labels("", "", reason.label()).inc();
+  }
+
+  private void count(
+      Admission.Decision decision, boolean write, long waitedNanos, @Nullable Refusal refusal) {
+    String schema = decision.flowSchema();
+    String level = decision.priorityLevel();
+    if (refusal != null) {
+      rejected.labels(schema, level, refusal.reason().label()).inc();
+    }
+    if (schema.isEmpty()) {
+      return;
+    }
+    if (refusal != null) {
+      waits.labels(schema, level, "false").observe(waitedNanos / 1e9);
+      return;
+    }
+    Children children = children(schema, level);
+    children.dispatchedChild.inc();
+    children.widthsChild.observe(decision.estimate().width());
+    children.waitsChild.observe(waitedNanos / 1e9);
+    if (write && decision instanceof Admission.Admitted admitted) {
+      watchCounts.labels(schema, level).observe(admitted.interestedWatches());
+    }
+  }
+
+  private Children children(String schema, String level) {
+    Children known = bySchemaAndLevel.getOrDefault(schema, Map.of()).get(level);
+    return known != null
+        ? known
+        : bySchemaAndLevel
+            .computeIfAbsent(schema, name -> new ConcurrentHashMap<>())
+            .computeIfAbsent(level, name -> new Children(schema, level));
   }
 
   private Counter counter(String name, String help, String... more) {
@@ -125,23 +178,9 @@ final class RequestMetrics implements AdmissionObserver {
     }
 
     @Override
-    public void started(int seats, long waitedNanos) {
-      dispatchedChild.inc();
+    public void taken(int seats) {
       executingChild.inc();
       executingSeatsChild.inc(seats);
-      widthsChild.observe(seats);
-      waitsChild.observe(waitedNanos / 1e9);
-    }
-
-    @Override
-    public void wakes(int watches) {
-      watchCounts.labels(schema, level).observe(watches);
-    }
-
-    @Override
-    public void refused(Reason reason, long waitedNanos) {
-      rejected.labels(schema, level, reason.label()).inc();
-      waits.labels(schema, level, "false").observe(waitedNanos / 1e9);
     }
 
     @Override

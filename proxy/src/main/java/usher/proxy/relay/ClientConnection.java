@@ -45,11 +45,17 @@ final class ClientConnection {
   private static final int FREE_HEAD_BYTES = 16 * 1024;
 
   final VersionPin versionPin = new VersionPin();
+  private final RelayContext context;
   private final Loop loop;
   private final Channel channel;
-  private final WriteStallTimeout patience;
+  private final WriteStallTimeout stall = new WriteStallTimeout();
   private String address;
   private Connection.@Nullable Inbound http;
+
+  // Both from the end of the handshake.
+  private @Nullable Session session;
+  private @Nullable ClientQuota quota;
+
   private @Nullable String lastCaller;
   private int exchanges;
   private int chargedBytes;
@@ -58,13 +64,13 @@ final class ClientConnection {
   private long idleSince;
   private long wholeSince;
 
-  ClientConnection(Loop loop, Channel channel, InetAddress peer) {
+  ClientConnection(RelayContext context, Loop loop, Channel channel, InetAddress peer) {
+    this.context = context;
     this.loop = loop;
     this.channel = channel;
     this.address = NetUtil.toAddressString(peer);
-    this.idleSince = loop.shared.clock.nanos();
+    this.idleSince = context.clock().nanos();
     this.wholeSince = idleSince;
-    this.patience = new WriteStallTimeout(idleSince);
   }
 
   void start(ServingTls tls, boolean mayBeProxied) {
@@ -73,7 +79,7 @@ final class ClientConnection {
         .closeFuture()
         .addListener(
             closed -> {
-              loop.shared.held.giveBack(chargedBytes);
+              context.buffers().requests().giveBack(chargedBytes);
               chargedBytes = 0;
               loop.closed(this);
             });
@@ -100,8 +106,25 @@ final class ClientConnection {
             });
   }
 
+  Session session() {
+    return Objects.requireNonNull(session);
+  }
+
+  ClientQuota quota() {
+    return Objects.requireNonNull(quota);
+  }
+
+  /**
+   * Whether the open requests, the latest included, are within this connection's part of the limit.
+   */
+  boolean isWithinLimit() {
+    return context.counters().exchanges.get()
+        <= context.limits().exchanges() * quota().shareOfExchanges();
+  }
+
   void exchangeEnded() {
     exchanges--;
+    quota().addExchanges(-1);
   }
 
   /** Whoever asked last answers for what waits at the socket. */
@@ -112,7 +135,7 @@ final class ClientConnection {
   void sweep(long now, List<UnreadBytes.Reader> blocked) {
     if (http != null) {
       int bytes = http.stalledBytes();
-      long stalled = patience.observe(bytes > 0, http.progress(), now);
+      long stalled = stall.observe(bytes > 0, http.progress(), now);
       if (bytes > 0) {
         Runnable cut = () -> closeFor("no memory for what it leaves unread");
         blocked.add(
@@ -135,7 +158,7 @@ final class ClientConnection {
       closeFor(http == null ? "no handshake in time" : "no whole request in time");
     } else if (idle >= IDLE_TIME.plus(HANDSHAKE_TIME).toNanos()) {
       close();
-    } else if (idle >= (loop.shared.draining ? BUSY_NANOS : IDLE_TIME.toNanos())) {
+    } else if (idle >= (loop.isDraining() ? BUSY_NANOS : IDLE_TIME.toNanos())) {
       drain();
     }
   }
@@ -162,10 +185,10 @@ final class ClientConnection {
   }
 
   private void startHttp(SslHandler tls) {
-    RelayLimits limits = loop.shared.limits;
-    Session session = new Session(address, peerChain(tls));
-    ClientQuota quota = new ClientQuota(loop.shared.addresses, address);
-    channel.closeFuture().addListener(closed -> quota.close());
+    RelayLimits limits = context.limits();
+    session = new Session(address, peerChain(tls));
+    quota = new ClientQuota(context.buffers().addresses(), address);
+    channel.closeFuture().addListener(closed -> quota().close());
     channel.pipeline().remove(Tail.class);
     http =
         Connections.serve(
@@ -173,33 +196,36 @@ final class ClientConnection {
             Objects.requireNonNullElse(tls.applicationProtocol(), ""),
             new InboundLimits(
                 limits.targetBytes(), limits.headerBytes(), limits.streams(), limits.resets()),
-            stream -> accept(session, quota, stream));
+            this::accept);
     channel.pipeline().addLast(new Tail());
   }
 
-  private void accept(Session session, ClientQuota quota, Stream stream) {
+  private void accept(Stream stream) {
     if (!everUsed) {
       everUsed = true;
       loop.used(this);
     }
     usedSinceSweep = true;
-    double share = quota.shareOfExchanges() + REFUSALS_SHARE;
-    if (loop.shared.exchanges.get() > loop.shared.limits.exchanges() * share) {
+    double share = quota().shareOfExchanges() + REFUSALS_SHARE;
+    if (context.counters().exchanges.get() > context.limits().exchanges() * share) {
       // Refusals take memory too, if their clients do not read them.
       stream.reset();
       return;
     }
     exchanges++;
-    new Exchange(loop, this, session, quota, stream).start();
+    quota().addExchanges(1);
+    Exchange exchange = new Exchange(context, loop, this, stream);
+    loop.add(exchange);
+    stream.listen(exchange);
   }
 
   /** A large head that is still arriving counts against what all requests may hold. */
   private void chargeUnfinishedHead() {
     int bytes = http == null ? 0 : Math.max(0, http.unfinishedBytes() - FREE_HEAD_BYTES);
     if (bytes <= chargedBytes) {
-      loop.shared.held.giveBack(chargedBytes - bytes);
+      context.buffers().requests().giveBack(chargedBytes - bytes);
       chargedBytes = bytes;
-    } else if (loop.shared.held.take(bytes - chargedBytes, ClientQuota.HEAVY_SHARE)) {
+    } else if (context.buffers().requests().take(bytes - chargedBytes, ClientQuota.HEAVY_SHARE)) {
       chargedBytes = bytes;
     } else if (exchanges == 0 || bytes > Stream.INITIAL_WINDOW) {
       closeFor("no memory for its unfinished request");

@@ -17,7 +17,7 @@ final class Drain {
   /** For clients to take their last bytes and hang up. */
   private static final long FAREWELL = Duration.ofMillis(500).toNanos();
 
-  private final Shared shared;
+  private final RelayContext context;
   private final List<Loop> loops;
   private final long graceNanos;
   private final long startedAt;
@@ -25,16 +25,17 @@ final class Drain {
   private long busyAt;
   private boolean lastCalled;
 
-  Drain(Shared shared, List<Loop> loops, Duration grace) {
-    this.shared = shared;
+  Drain(RelayContext context, List<Loop> loops, Duration grace) {
+    this.context = context;
     this.loops = loops;
     this.graceNanos = grace.toNanos();
-    this.startedAt = shared.clock.nanos();
+    this.startedAt = context.clock().nanos();
     this.busyAt = startedAt;
   }
 
   CompletableFuture<Void> start() {
-    long spread = Math.min(graceNanos / 2, shared.exchanges.get() * SPREAD_PER_EXCHANGE);
+    long spread =
+        Math.min(graceNanos / 2, context.counters().exchanges.get() * SPREAD_PER_EXCHANGE);
     loops.forEach(loop -> loop.events.execute(() -> loop.drain(spread)));
     Future<?> checks =
         loops
@@ -47,15 +48,15 @@ final class Drain {
   }
 
   private void check() {
-    long now = shared.clock.nanos();
-    if (shared.exchanges.get() > 0) {
+    long now = context.clock().nanos();
+    if (context.counters().exchanges.get() > 0) {
       busyAt = now;
     }
     if (!lastCalled && now - startedAt >= graceNanos / 5 * 4) {
       lastCalled = true;
       loops.forEach(loop -> loop.events.execute(loop::lastCall));
     }
-    if (shared.connections.get() == 0
+    if (context.counters().connections.get() == 0
         || now - busyAt >= FAREWELL
         || now - startedAt >= graceNanos) {
       done.complete(null);

@@ -3,137 +3,178 @@ package usher.proxy.relay;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http2.Http2Headers;
+import io.netty.util.AsciiString;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import usher.core.admission.Admission;
 import usher.core.admission.Admitter;
-import usher.core.placement.PlacementHint;
+import usher.core.admission.Permit;
 import usher.core.request.Arrival;
 import usher.core.request.Reason;
 import usher.core.request.Refusal;
+import usher.core.request.RequestInfo;
 import usher.proxy.http.Stream;
 import usher.proxy.http.StreamEnd;
 import usher.proxy.http.StreamListener;
-import usher.proxy.identity.Session;
 import usher.proxy.identity.Verdict;
+import usher.proxy.identity.Verdict.Caller;
+import usher.proxy.upstream.ResponseSink.Outcome;
 import usher.proxy.upstream.Route;
+import usher.proxy.upstream.UpstreamCall;
 
 /**
- * Carries one request from its first header to the last byte that its client takes.
+ * One request, from its first header to the last byte that its client takes.
  *
- * <p>Every way out passes {@link #letGo}, which frees its place in a queue, its permit and its held
- * bytes. Verdicts and grants from other threads are posted to the event loop, so one may come after
- * the client has left; a permit is then handed straight back.
+ * <pre>
+ * Arriving → Identifying → (ReadingName) → Queued → Forwarding → Responding → Done
+ * </pre>
+ *
+ * <p>Invariant: every way to {@code Done} passes {@link #release}, which gives back whatever the
+ * state held. Owned by the client's event loop. Verdicts and decisions from other threads are
+ * posted to it, so one may come after the client has left; a permit is then handed straight back.
  */
-final class Exchange implements StreamListener {
-  private static final long SECOND = Duration.ofSeconds(1).toNanos();
+final class Exchange implements StreamListener, Admitter.Listener, ClientSink.Observer {
+  private static final long NAME_WAIT_NANOS = Duration.ofSeconds(1).toNanos();
 
-  private enum Stage {
-    IDENTIFYING,
-    NAMING,
-    QUEUED,
-    FORWARDED,
-    ANSWERED
+  /** An informer lists again if its watch ends within a second without an event. */
+  private static final long MIN_WATCH_NANOS = Duration.ofMillis(1100).toNanos();
+
+  /** For the rest of an event that is on its way, before a watch is ended without it. */
+  private static final long EVENT_WAIT_NANOS = Duration.ofSeconds(5).toNanos();
+
+  private static final AsciiString AUDIT_ID = AsciiString.cached("audit-id");
+
+  private sealed interface State {}
+
+  private record Arriving() implements State {}
+
+  private record Identifying(RequestHead head) implements State {}
+
+  /** A create whose estimate depends on the name in its body. */
+  private record ReadingName(RequestHead head, Caller caller) implements State {}
+
+  private record Queued(RequestHead head, Caller caller, Admitter.Ticket ticket) implements State {}
+
+  /** The server has it. */
+  private sealed interface AtServer extends State {
+    Permit permit();
+
+    UpstreamCall call();
   }
 
-  final Loop loop;
-  final Stream client;
-  final RequestBody body;
-  final long arrivedAt;
-  private final Shared shared;
+  private record Forwarding(
+      RequestHead head, Caller caller, Admission.Admitted admitted, UpstreamCall call)
+      implements AtServer {
+    @Override
+    public Permit permit() {
+      return admitted.permit();
+    }
+  }
+
+  private record Responding(Permit permit, UpstreamCall call) implements AtServer {}
+
+  /** The client may still be reading. */
+  private record Done() implements State {}
+
+  private static final State ARRIVING = new Arriving();
+  private static final State DONE = new Done();
+
+  /** The loop's: whether sweeps pass it by. */
+  boolean idle;
+
+  private final RelayContext context;
+  private final Loop loop;
   private final ClientConnection connection;
-  private final Session session;
-  private final ClientQuota quota;
-  private final WriteStallTimeout patience;
-  private final Trace trace;
+  private final Stream client;
+  private final RequestBody body;
+  private final RequestListener listener;
+  private final WriteStallTimeout stall = new WriteStallTimeout();
+  private final long arrivedAt;
+  private State state = ARRIVING;
+
+  /** From the moment that it is forwarded until its client's stream closes. */
+  private @Nullable ClientSink sink;
 
   /** Whom its buffers are charged to: the user, or the address of a stranger. */
-  String account;
+  private String account;
 
-  private Stage stage = Stage.IDENTIFYING;
-  private @Nullable RequestHead head;
-  private Verdict.@Nullable Caller caller;
-  private Admitter.@Nullable Ticket ticket;
-  private @Nullable Admission admission;
-  private @Nullable Forwarding forwarding;
-  private boolean withinLimit;
-  private boolean asking;
+  private @Nullable RequestInfo request;
   private boolean headOnly;
-  private boolean closed;
 
-  Exchange(
-      Loop loop, ClientConnection connection, Session session, ClientQuota quota, Stream client) {
-    this.quota = quota;
+  /** When usher is to end this watch, if it is to. */
+  private OptionalLong endAt = OptionalLong.empty();
+
+  Exchange(RelayContext context, Loop loop, ClientConnection connection, Stream client) {
+    this.context = context;
     this.loop = loop;
-    this.shared = loop.shared;
     this.connection = connection;
-    this.session = session;
-    this.account = connection.address();
     this.client = client;
-    this.trace = new Trace(shared.observers);
-    this.body = new RequestBody(shared.held, quota);
-    this.arrivedAt = shared.clock.nanos();
-    this.patience = new WriteStallTimeout(arrivedAt);
-  }
-
-  void start() {
-    withinLimit = loop.began(this, quota.shareOfExchanges());
-    quota.addExchanges(1);
-    client.listen(this);
+    this.account = connection.address();
+    this.listener = context.listeners().apply(account);
+    this.body = new RequestBody(client, context.buffers().requests(), connection.quota());
+    this.arrivedAt = context.clock().nanos();
   }
 
   @Override
   public void onHeaders(Http2Headers headers, boolean end) {
     headOnly = headers.method() != null && "HEAD".contentEquals(headers.method());
-    RequestHead request;
+    RequestHead head;
     try {
-      request = RequestHead.read(headers, shared.limits);
+      head = RequestHead.read(headers, context.limits());
     } catch (BadRequest bad) {
       onMalformed(bad.status(), String.valueOf(bad.getMessage()));
       return;
     }
-    head = request;
-    trace.asked(request);
-    if (shared.upstream.isMarked(headers)) {
+    state = new Identifying(head);
+    request = head.info();
+    listener.arrived(
+        head.method(),
+        request,
+        head.get(HttpHeaderNames.USER_AGENT),
+        head.get(AUDIT_ID),
+        head.bytes());
+    if (context.upstream().selfLoop().isMarked(headers)) {
       StatusResponse loopFound =
           new StatusResponse(508, "usher is its own upstream: this request came back to it");
-      loopFound.headers().add(HttpHeaderNames.VIA, shared.upstream.mark());
+      context.upstream().selfLoop().mark(loopFound.headers());
       answer(loopFound);
-    } else if (shared.upstream.hasPathPrefix() && request.hasParentSegment()) {
+    } else if (context.upstream().hasPathPrefix() && head.hasParentSegment()) {
       onMalformed(400, "the path would leave the upstream's prefix");
-    } else if (!withinLimit) {
+    } else if (!connection.isWithinLimit()) {
       refuse(Reason.MEMORY, "the limit on open requests");
-
-    } else if (!body.begin(request, end)) {
+    } else if (!body.begin(head, end)) {
       refuse(Reason.MEMORY, "");
     } else {
-      identify(request);
+      identify(head);
     }
   }
 
   @Override
   public void onData(ByteBuf data, boolean end) {
-    if (forwarding != null && forwarding.upload(data, end)) {
-      return;
-    }
-    if (stage == Stage.ANSWERED) {
+    if (state instanceof AtServer at && at.call().isSent()) {
+      at.call().upload(data, end);
+      body.keep(data, end, context.buffers().widerWindows().of(account));
+      wakeIfTimed();
+    } else if (state instanceof Done) {
       client.releaseWindow(0);
     } else if (!body.hold(data, end)) {
       refuse(Reason.MEMORY, "");
-    } else if (stage == Stage.NAMING) {
-      findName();
+    } else if (state instanceof ReadingName reading) {
+      findName(reading);
     }
   }
 
   @Override
   public void onMalformed(int status, String problem) {
-    shared.malformed.increment();
-    if (forwarding != null && forwarding.hasResponded()) {
-      letGo();
+    context.counters().malformed.increment();
+    if (state instanceof Responding) {
+      release();
       client.cutOff();
     } else {
       answer(new StatusResponse(status, "usher cannot forward this request: " + problem));
@@ -142,24 +183,139 @@ final class Exchange implements StreamListener {
 
   @Override
   public void onFlushed() {
-    if (forwarding != null) {
-      forwarding.clientFlushed();
+    if (state instanceof Responding && sink != null) {
+      sink.clientFlushed();
+      wakeIfTimed();
     }
   }
 
   @Override
-  public void onClosed(StreamEnd ending) {
-    if (!closed) {
-      closed = true;
-      if (forwarding != null) {
-        forwarding.clientClosed();
+  public void onClosed(StreamEnd how) {
+    if (loop.remove(this)) {
+      release();
+      body.close();
+      if (sink != null) {
+        sink.close();
       }
-      letGo();
-      long bytes = forwarding == null ? 0 : forwarding.responseBytes();
-      trace.ended(connection.address(), admission, bytes, shared.clock.nanos() - arrivedAt);
-      quota.addExchanges(-1);
+      listener.closed();
       connection.exchangeEnded();
-      loop.ended(this);
+    }
+  }
+
+  @Override
+  public void onDecided(Admission.Decision decision) {
+    try {
+      loop.events.execute(
+          () -> {
+            if (state instanceof Queued queued) {
+              decided(queued.head(), queued.caller(), decision);
+            } else {
+              handBack(decision);
+            }
+          });
+    } catch (RejectedExecutionException loopClosed) {
+      handBack(decision);
+    }
+  }
+
+  @Override
+  public void onRevoked(Refusal refusal) {
+    loop.events.execute(
+        () -> {
+          if (state instanceof Responding) {
+            endWatchAt(context.clock().nanos());
+          } else {
+            answer(StatusResponse.of(refusal));
+          }
+        });
+  }
+
+  @Override
+  public void onResponse(int status, Http2Headers headers) {
+    Forwarding sent = (Forwarding) state;
+    sent.permit().responded(sent.call().server(), status, UpstreamCall.isApiType(headers));
+    context
+        .identities()
+        .answered(connection.session(), sent.head().headers(), sent.caller().known(), status);
+    StatusResponse.describe(headers, sent.admitted(), sent.caller());
+    listener.responded(status, true, headers.get(AUDIT_ID, "").toString());
+    state = new Responding(sent.permit(), sent.call());
+    body.release();
+  }
+
+  @Override
+  public void onBytes(int wireBytes, int workBytes) {
+    if (state instanceof Responding responding) {
+      if (wireBytes > 0) {
+        responding.permit().received(workBytes);
+        listener.received(wireBytes);
+      }
+      wakeIfTimed();
+    }
+  }
+
+  @Override
+  public void onInitialEventsEnded() {
+    if (state instanceof Responding responding) {
+      responding.permit().initialEventsEnded();
+    }
+  }
+
+  @Override
+  public void onReaderPaused(boolean paused) {
+    if (state instanceof Responding responding) {
+      responding.permit().readerPaused(paused);
+    }
+  }
+
+  @Override
+  public void onUpstreamEnd(Outcome outcome, long uncompressedBytes) {
+    if (state instanceof Forwarding sent) {
+      unanswered(sent.head(), outcome);
+    } else if (outcome == Outcome.COMPLETE) {
+      release(permit -> permit.complete(uncompressedBytes));
+    } else if (openWatch() != null) {
+      endWatch();
+    } else {
+      release();
+    }
+  }
+
+  /** Enforces its time limits. Returns false once time alone can do nothing more to it. */
+  boolean sweep(long now, List<UnreadBytes.Reader> blocked) {
+    if (state instanceof Identifying waiting
+        && now - arrivedAt >= waiting.head().info().waitLimitNanos()) {
+      refuse(Reason.TIME_OUT, "reviewing its credentials");
+    } else if (state instanceof ReadingName reading && now - arrivedAt >= NAME_WAIT_NANOS) {
+      admit(reading.head(), reading.caller(), "");
+    } else if (state instanceof AtServer at) {
+      // A connection can stall while this stream is only waiting for its turn on it.
+      onFlushed();
+      at.call().checkSilence(now);
+    }
+    sweepWatch(now);
+    sweepReader(now, blocked);
+    return isTimed();
+  }
+
+  /** Does nothing to any other request, or if it is to end sooner. */
+  void endWatchAt(long moment) {
+    if (state instanceof AtServer
+        && Objects.requireNonNull(request).isWatch()
+        && (endAt.isEmpty() || moment - endAt.getAsLong() < 0)) {
+      endAt = OptionalLong.of(moment);
+      loop.wake(this);
+    }
+  }
+
+  /** The grace period is nearly over: what has not been sent yet is better sent elsewhere. */
+  void lastCall() {
+    if (openWatch() != null || isTunnel()) {
+      endNow();
+    } else if (!(state instanceof AtServer at)
+        || (state instanceof Forwarding
+            && (!at.call().isSent() || Objects.requireNonNull(request).isWatch()))) {
+      refuse(Reason.SHUTTING_DOWN, "");
     }
   }
 
@@ -168,100 +324,10 @@ final class Exchange implements StreamListener {
     onClosed(StreamEnd.RESET);
   }
 
-  private void resetUnread() {
-    if (!closed) {
-      shared.stalledReaders.increment();
-      reset();
-    }
-  }
-
-  void sweep(long now, List<UnreadBytes.Reader> blocked) {
-    if (stage == Stage.IDENTIFYING && head != null) {
-      if (now - arrivedAt >= head.info().waitLimitNanos()) {
-        refuse(Reason.TIME_OUT, "reviewing its credentials");
-      }
-    } else if (stage == Stage.NAMING && now - arrivedAt >= SECOND) {
-      admit("");
-    } else if (forwarding != null) {
-      forwarding.sweep(now);
-    }
-    WriteStallTimeout.Step step = patience.check(client, forwarding, now);
-    if (step == WriteStallTimeout.Step.RESET) {
-      resetUnread();
-    } else if (step == WriteStallTimeout.Step.END_WATCH && stage == Stage.FORWARDED) {
-      shared.stalledReaders.increment();
-      Objects.requireNonNull(forwarding).endWatchNow();
-    }
-    if (client.isBlocked()) {
-      blocked.add(
-          new UnreadBytes.Reader(
-              account, client.droppableBytes(), patience.stalledNanos(now), this::resetUnread));
-    }
-  }
-
-  void endWatchAt(long moment) {
-    if (forwarding != null) {
-      forwarding.endWatchAt(moment);
-    }
-  }
-
-  /** The grace period is nearly over: what has not been sent yet is better sent elsewhere. */
-  void lastCall() {
-    if (forwarding != null) {
-      forwarding.lastCall();
-    } else {
-      refuse(Reason.SHUTTING_DOWN, "");
-    }
-  }
-
-  void refuse(Reason reason, String source) {
-    refuse(shared.refusal(reason, source));
-  }
-
-  /** Only before a response has begun. */
-  void answer(StatusResponse answer) {
-    if (stage != Stage.ANSWERED) {
-      describe(answer.headers());
-      trace.answered(answer.headers(), false);
-      letGo();
-      answer.sendTo(client, headOnly);
-    }
-  }
-
-  /** The server's response has begun, so the request's head need not be held any longer. */
-  void responding(int status, Http2Headers response) {
-    if (head != null && caller != null) {
-      shared.identities.answered(session, head.headers(), caller.known(), status);
-      if (status == 401 && caller.known()) {
-        shared.upstream.unauthorized(caller.presentation());
-      }
-    }
-    describe(response);
-    trace.answered(response, true);
-    head = null;
-    caller = null;
-    body.release();
-  }
-
-  /** Safe to repeat. The client's stream stays open, for whatever it has yet to take. */
-  void letGo() {
-    stage = Stage.ANSWERED;
-    if (ticket != null) {
-      ticket.cancel();
-      ticket = null;
-    }
-    if (forwarding != null) {
-      forwarding.stop();
-    }
-    head = null;
-    body.release();
-    client.releaseWindow(0);
-  }
-
-  private void identify(RequestHead request) {
-    boolean urgent = request.info().resource().equals("leases");
+  private void identify(RequestHead head) {
+    boolean urgent = head.info().resource().equals("leases");
     CompletableFuture<Verdict> verdict =
-        shared.identities.identify(session, request.headers(), urgent);
+        context.identities().identify(connection.session(), head.headers(), urgent);
     if (verdict.isDone()) {
       identified(verdict.join());
     } else {
@@ -270,7 +336,7 @@ final class Exchange implements StreamListener {
   }
 
   private void identified(Verdict verdict) {
-    if (stage != Stage.IDENTIFYING || head == null) {
+    if (!(state instanceof Identifying waiting)) {
       return;
     }
     if (verdict instanceof Verdict.Denied denied) {
@@ -278,115 +344,255 @@ final class Exchange implements StreamListener {
     } else if (verdict instanceof Verdict.Postponed postponed) {
       refuse(postponed.refusal());
     } else {
-      caller = (Verdict.Caller) verdict;
-      trace.identified(caller.user());
-      account = caller.known() ? caller.user().name() : account;
-      connection.usedBy(account);
-      // With no server, operators still want to see who is asking, and that their rule bites.
-      if (!shared.upstream.available() && !shared.admitter.denies(arrival(head, caller, ""))) {
-        refuse(Reason.NO_UPSTREAM, "");
-      } else if (head.info().verb().equals("create")
-          && !head.headers().contains(HttpHeaderNames.EXPECT)
-          && shared.admitter.needsCreateName(head.info())) {
-        stage = Stage.NAMING;
-        findName();
-      } else {
-        admit("");
-      }
+      identified(waiting.head(), (Caller) verdict);
+    }
+  }
+
+  private void identified(RequestHead head, Caller caller) {
+    listener.identified(caller.user());
+    account = caller.known() ? caller.user().name() : account;
+    connection.usedBy(account);
+    // With no server, operators still want to see who is asking, and that their rule bites.
+    if (!context.upstream().available() && !context.admitter().denies(arrival(head, caller, ""))) {
+      refuse(Reason.NO_UPSTREAM, "");
+    } else if (head.info().verb().equals("create")
+        && !head.headers().contains(HttpHeaderNames.EXPECT)
+        && context.admitter().needsCreateName(head.info())) {
+      ReadingName reading = new ReadingName(head, caller);
+      state = reading;
+      findName(reading);
+    } else {
+      admit(head, caller, "");
     }
   }
 
   /** Looks once, when enough has come: a body sent byte by byte would otherwise be costly. */
-  private void findName() {
+  private void findName(ReadingName reading) {
     if (body.hasEnded() || body.bytes() >= CreateName.SEARCHED_BYTES) {
-      admit(CreateName.find(body.firstBytes(CreateName.SEARCHED_BYTES)));
+      admit(
+          reading.head(),
+          reading.caller(),
+          CreateName.find(body.firstBytes(CreateName.SEARCHED_BYTES)));
     }
   }
 
-  private void admit(String createName) {
-    stage = Stage.QUEUED;
-    Arrival arrival =
-        arrival(Objects.requireNonNull(head), Objects.requireNonNull(caller), createName);
-    asking = true;
-    ticket = shared.admitter.admit(arrival, this::post);
-    asking = false;
-    if (admission != null) {
-      decided(admission);
+  private void admit(RequestHead head, Caller caller, String createName) {
+    Admission admission = context.admitter().admit(arrival(head, caller, createName), this);
+    if (admission instanceof Admission.Queued queued) {
+      state = new Queued(head, caller, queued.ticket());
+      listener.queued();
+    } else {
+      decided(head, caller, (Admission.Decision) admission);
     }
   }
 
-  private Arrival arrival(RequestHead request, Verdict.Caller who, String createName) {
+  private Arrival arrival(RequestHead head, Caller caller, String createName) {
     return new Arrival(
-        request.info(),
-        who.user(),
-        who.credential(),
-        request.get(HttpHeaderNames.USER_AGENT),
-        request.get(HttpHeaderNames.ACCEPT),
+        head.info(),
+        caller.user(),
+        caller.credential(),
+        head.get(HttpHeaderNames.USER_AGENT),
+        head.get(HttpHeaderNames.ACCEPT),
         body.expectedBytes(),
         createName,
         arrivedAt);
   }
 
-  /** May run on any thread, or deep inside the end of another exchange. */
-  private void post(Admission decision) {
-    if (loop.events.inEventLoop() && asking) {
-      admission = decision;
-      return;
-    }
-    try {
-      loop.events.execute(() -> decided(decision));
-    } catch (RejectedExecutionException loopClosed) {
-      handBack(decision);
-    }
-  }
-
-  private void decided(Admission decision) {
-    if (stage != Stage.QUEUED || head == null || caller == null) {
-      handBack(decision);
-      return;
-    }
-    ticket = null;
-    admission = decision;
+  private void decided(RequestHead head, Caller caller, Admission.Decision decision) {
+    listener.decided(decision);
     if (decision instanceof Admission.Rejected rejected) {
-      if (rejected.flowSchema().isEmpty()) {
-        // Admission counts by schema, and an exec has none.
-        shared.count(rejected.refusal());
-      }
-      answer(StatusResponse.of(rejected.refusal()));
-    } else if (shared.draining && head.info().isWatch()) {
+      StatusResponse refusal = StatusResponse.of(rejected.refusal());
+      StatusResponse.describe(refusal.headers(), rejected, caller);
+      answer(refusal);
+    } else if (loop.isDraining() && head.info().isWatch()) {
       handBack(decision);
       refuse(Reason.SHUTTING_DOWN, "");
     } else {
-      stage = Stage.FORWARDED;
-      head.headers().add(caller.headers());
-      head.forwardedFor(connection.address());
-      head.headers().add(HttpHeaderNames.VIA, shared.upstream.mark());
-      Admission.Admitted admitted = (Admission.Admitted) decision;
-      PlacementHint hint =
-          PlacementHints.of(
-              head.info(), admitted.charge(), caller.credential(), connection.address());
-      Route route = shared.upstream.route(hint, connection.versionPin);
-      forwarding = new Forwarding(this, head, caller, admitted.permit(), route);
-      forwarding.start();
+      forward(head, caller, (Admission.Admitted) decision);
     }
   }
 
+  private void forward(RequestHead head, Caller caller, Admission.Admitted admitted) {
+    head.headers().add(caller.headers());
+    head.forwardedFor(connection.address());
+    context.upstream().selfLoop().mark(head.headers());
+    sink = sinkFor(head);
+    Route route =
+        context
+            .upstream()
+            .route(
+                PlacementHints.of(
+                    head.info(), admitted.estimate(), caller.credential(), connection.address()),
+                connection.versionPin);
+    UpstreamCall call =
+        new UpstreamCall(
+            loop.events, route, head.toUpstream(body, caller, admitted.estimate()), sink);
+    state = new Forwarding(head, caller, admitted, call);
+    call.start();
+  }
+
+  private ClientSink sinkFor(RequestHead head) {
+    CallerBudget.Account widerWindows = context.buffers().widerWindows().of(account);
+    if (head.upgrade()) {
+      return new TunnelSink(client, this, widerWindows, context.counters().tunnels);
+    } else if (!head.info().isWatch()) {
+      return new ClientSink(client, this, widerWindows);
+    }
+    WatchTerms terms = WatchTerms.of(head);
+    terms.applyTo(head.headers());
+    return new WatchSink(
+        client, this, widerWindows, context.buffers().halfEvents().of(account), terms);
+  }
+
+  private void unanswered(RequestHead head, Outcome outcome) {
+    if (outcome == Outcome.TOO_LARGE) {
+      onMalformed(431, "the request's headers are too large");
+    } else if (outcome == Outcome.NOT_APPLIED || head.info().isWatch()) {
+      // Any error but 429 makes an informer list again.
+      refuse(Reason.NO_UPSTREAM, "");
+    } else {
+      answer(
+          new StatusResponse(
+              502,
+              "usher got no answer from the API server"
+                  + (head.isRepeatable() ? "" : "; the request may have been applied")));
+    }
+  }
+
+  private void sweepWatch(long now) {
+    WatchSink watch = openWatch();
+    boolean midEvent = false;
+    if (watch != null && state instanceof Responding responding) {
+      watch.sweep();
+      midEvent = watch.isMidEvent();
+      if (endAt.isEmpty() && !midEvent && responding.call().shouldLeave(watch.isResumable())) {
+        endAt = OptionalLong.of(now);
+      }
+    }
+    if (endAt.isPresent() && now - endAt.getAsLong() >= (midEvent ? EVENT_WAIT_NANOS : 0)) {
+      endAt = OptionalLong.empty();
+      if (watch == null) {
+        lastCall();
+      } else {
+        endWatch();
+      }
+    }
+  }
+
+  private void sweepReader(long now, List<UnreadBytes.Reader> blocked) {
+    long stalled = stall.observe(client.isBlocked(), client.progress(), now);
+    boolean watch = openWatch() != null;
+    // People page through logs and leave shells open.
+    boolean mayGoUnread =
+        !watch && sink != null && (isTunnel() || Objects.requireNonNull(request).isLongRunning());
+    if (!mayGoUnread
+        && stalled
+            >= (watch ? WriteStallTimeout.UNREAD_ENDED_WATCH : WriteStallTimeout.UNREAD_RESPONSE)
+                .toNanos()) {
+      resetUnread();
+    } else if (watch
+        && state instanceof Responding
+        && stalled >= WriteStallTimeout.UNREAD_WATCH.toNanos()) {
+      context.counters().stalledReaders.increment();
+      endNow();
+    }
+    if (client.isBlocked()) {
+      blocked.add(
+          new UnreadBytes.Reader(account, client.droppableBytes(), stalled, this::resetUnread));
+    }
+  }
+
+  private void resetUnread() {
+    context.counters().stalledReaders.increment();
+    reset();
+  }
+
+  /** An established watch, log or tunnel whose client keeps up needs no sweeping. */
+  private boolean isTimed() {
+    return !(state instanceof Responding responding)
+        || responding.call().hasDeadline()
+        || endAt.isPresent()
+        || client.backlog() > 0
+        || (sink instanceof WatchSink watch && watch.holdsPartOfEvent());
+  }
+
+  private void wakeIfTimed() {
+    if (idle && isTimed()) {
+      loop.wake(this);
+    }
+  }
+
+  private @Nullable WatchSink openWatch() {
+    return sink instanceof WatchSink watch && watch.isOpen() ? watch : null;
+  }
+
+  private boolean isTunnel() {
+    return sink instanceof TunnelSink tunnel && tunnel.isOpen();
+  }
+
+  /** Leaves the server now, and ends the client's stream once the watch is old enough. */
+  private void endWatch() {
+    if (context.clock().nanos() - arrivedAt >= MIN_WATCH_NANOS) {
+      endNow();
+    } else {
+      release();
+      endAt = OptionalLong.of(arrivedAt + MIN_WATCH_NANOS);
+    }
+  }
+
+  private void endNow() {
+    release();
+    Objects.requireNonNull(sink).endEarly();
+  }
+
+  private void refuse(Reason reason, String source) {
+    refuse(new Refusal(reason, source, context.retrySpread().nextSeconds()));
+  }
+
   private void refuse(Refusal refusal) {
-    if (stage != Stage.ANSWERED) {
-      shared.count(refusal);
-      trace.refused(refusal, head, stage == Stage.QUEUED || stage == Stage.FORWARDED);
+    if (!(state instanceof Done)) {
+      listener.refused(refusal);
       answer(StatusResponse.of(refusal));
     }
   }
 
-  /** The names of schemas and levels are not for strangers. */
-  private void describe(Http2Headers response) {
-    if (admission != null && caller != null && caller.known()) {
-      StatusResponse.describe(response, admission);
+  /** Only before a response has begun. */
+  private void answer(StatusResponse response) {
+    if (state instanceof Done) {
+      return;
     }
+    if (state instanceof Forwarding sent) {
+      StatusResponse.describe(response.headers(), sent.admitted(), sent.caller());
+    }
+    listener.responded(response.code(), false, "");
+    release();
+    response.sendTo(client, headOnly);
   }
 
-  private static void handBack(Admission decision) {
+  private void release() {
+    release(Permit::abandon);
+  }
+
+  /** Safe to repeat. The client's stream stays open, for whatever it has yet to take. */
+  private void release(Consumer<Permit> endPermit) {
+    State last = state;
+    if (last instanceof Done) {
+      return;
+    }
+    state = DONE;
+    if (last instanceof Queued queued) {
+      queued.ticket().cancel();
+    } else if (last instanceof AtServer at) {
+      at.call().cancel();
+      endPermit.accept(at.permit());
+    }
+    body.release();
+    client.releaseWindow(0);
+    listener.released();
+    loop.wake(this);
+  }
+
+  private static void handBack(Admission.Decision decision) {
     if (decision instanceof Admission.Admitted admitted) {
       admitted.permit().abandon();
     }

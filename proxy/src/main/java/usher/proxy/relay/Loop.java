@@ -7,46 +7,56 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 import usher.core.time.Guarded;
 
 /**
- * One event loop's connections and exchanges. A single periodic sweep enforces all their time
- * limits, so that a request needs no timer of its own.
+ * One event loop's connections and exchanges. A periodic sweep enforces their time limits, so that
+ * a request needs no timer of its own. It passes by those that have none, such as idle watches.
  */
 final class Loop {
-
-  final Shared shared;
   final EventLoop events;
 
-  private final int mostHandshakes;
+  private final RelayContext context;
+  private final RelayContext.Counters counters;
+  private final int maxHandshakes;
   private final Set<ClientConnection> connections = new HashSet<>();
-  private final Set<Exchange> exchanges = new HashSet<>();
+
+  /** Every open exchange is in one of the two. */
+  private final Set<Exchange> timed = new HashSet<>();
+
+  private final Set<Exchange> idle = new HashSet<>();
 
   /** Both oldest first. At a limit the oldest gives way, so idlers cannot keep a client out. */
   private final Set<ClientConnection> unused = new LinkedHashSet<>();
 
   private final Set<ClientConnection> handshaking = new LinkedHashSet<>();
+  private boolean draining;
 
-  Loop(Shared shared, EventLoop events, int mostHandshakes) {
-    this.shared = shared;
+  Loop(RelayContext context, EventLoop events, int maxHandshakes) {
+    this.context = context;
+    this.counters = context.counters();
     this.events = events;
+    this.maxHandshakes = maxHandshakes;
+  }
 
-    this.mostHandshakes = mostHandshakes;
+  boolean isDraining() {
+    return draining;
   }
 
   void opened(ClientConnection connection) {
     connections.add(connection);
     unused.add(connection);
-    if (shared.connections.incrementAndGet() > shared.limits.connections()) {
+    if (counters.connections.incrementAndGet() > context.limits().connections()) {
       evictOldest(unused);
-    } else if (shared.draining) {
+    } else if (draining) {
       connection.drain();
     }
   }
 
   void handshakeBegan(ClientConnection connection) {
     handshaking.add(connection);
-    if (handshaking.size() > mostHandshakes) {
+    if (handshaking.size() > maxHandshakes) {
       evictOldest(handshaking);
     }
   }
@@ -63,54 +73,84 @@ final class Loop {
     connections.remove(connection);
     unused.remove(connection);
     handshaking.remove(connection);
-    shared.connections.decrementAndGet();
+    counters.connections.decrementAndGet();
   }
 
-  /** Returns false if that goes beyond this share of the limit. */
-  boolean began(Exchange exchange, double share) {
-    exchanges.add(exchange);
-    return shared.exchanges.incrementAndGet() <= shared.limits.exchanges() * share;
+  void add(Exchange exchange) {
+    timed.add(exchange);
+    counters.exchanges.incrementAndGet();
   }
 
-  void ended(Exchange exchange) {
-    exchanges.remove(exchange);
-    shared.exchanges.decrementAndGet();
+  /** Returns false if it was gone already. */
+  boolean remove(Exchange exchange) {
+    boolean present = (exchange.idle ? idle : timed).remove(exchange);
+    exchange.idle = false;
+    counters.exchanges.addAndGet(present ? -1 : 0);
+    return present;
+  }
+
+  /** Has it swept again. */
+  void wake(Exchange exchange) {
+    if (exchange.idle) {
+      exchange.idle = false;
+      idle.remove(exchange);
+      timed.add(exchange);
+    }
   }
 
   /**
    * Whatever fails in its turn is closed, so that it cannot fail again and holds up nothing else.
    */
   void sweep() {
-    long now = shared.clock.nanos();
+    long now = context.clock().nanos();
     List<UnreadBytes.Reader> blocked = new ArrayList<>();
-    for (Exchange exchange : exchanges.toArray(new Exchange[0])) {
-      if (!Guarded.run("Sweeping a request", () -> exchange.sweep(now, blocked))) {
+    for (Exchange exchange :
+        context.upstream().balancer().isEndingWatches() ? all() : List.copyOf(timed)) {
+      if (!Guarded.run("Sweeping a request", () -> sweep(exchange, now, blocked))) {
         Guarded.run("Resetting a request", exchange::reset);
       }
     }
-    for (ClientConnection connection : connections.toArray(new ClientConnection[0])) {
+    for (ClientConnection connection : List.copyOf(connections)) {
       if (!Guarded.run("Sweeping a connection", () -> connection.sweep(now, blocked))) {
         connection.close();
       }
     }
-    shared.unread.enforce(this, blocked, shared.exchanges.get() > shared.limits.exchanges());
+    context
+        .buffers()
+        .unread()
+        .enforce(this, blocked, counters.exchanges.get() > context.limits().exchanges());
   }
 
   /** Watches end at random moments within the spread, so that they do not all come back at once. */
   void drain(long spreadNanos) {
-    long now = shared.clock.nanos();
-    for (Exchange exchange : exchanges) {
-      exchange.endWatchAt(now + ThreadLocalRandom.current().nextLong(spreadNanos + 1));
-    }
+    draining = true;
+    long now = context.clock().nanos();
+    all()
+        .forEach(
+            each -> each.endWatchAt(now + ThreadLocalRandom.current().nextLong(spreadNanos + 1)));
     List.copyOf(connections).forEach(ClientConnection::leave);
   }
 
   void lastCall() {
-    List.copyOf(exchanges).forEach(Exchange::lastCall);
+    all().forEach(Exchange::lastCall);
   }
 
   void close() {
+    draining = true;
     List.copyOf(connections).forEach(ClientConnection::close);
+  }
+
+  private void sweep(Exchange exchange, long now, List<UnreadBytes.Reader> blocked) {
+    if (exchange.sweep(now, blocked)) {
+      wake(exchange);
+    } else if (timed.remove(exchange)) {
+      exchange.idle = true;
+      idle.add(exchange);
+    }
+  }
+
+  private List<Exchange> all() {
+    return Stream.concat(timed.stream(), idle.stream()).toList();
   }
 
   private static void evictOldest(Set<ClientConnection> candidates) {

@@ -1,6 +1,6 @@
 package usher.proxy.relay;
 
-import usher.core.admission.Charge;
+import usher.core.cost.WorkEstimate;
 import usher.core.placement.PlacementHint;
 import usher.core.request.Fingerprint;
 import usher.core.request.RequestInfo;
@@ -11,7 +11,8 @@ final class PlacementHints {
 
   private PlacementHints() {}
 
-  static PlacementHint of(RequestInfo request, Charge charge, String credential, String address) {
+  static PlacementHint of(
+      RequestInfo request, WorkEstimate estimate, String credential, String address) {
     if (!request.isWatch() && !request.isList()) {
       return request.resource().equals("leases") ? PlacementHint.LEASE : PlacementHint.QUICK;
     }
@@ -23,7 +24,7 @@ final class PlacementHints {
           PlacementHint.Kind.WATCH, resource, affinityKey, false, resumesFrom(request));
     }
     PlacementHint.Kind kind =
-        charge.isCostly() ? PlacementHint.Kind.COSTLY_LIST : PlacementHint.Kind.LIST;
+        estimate.costly() ? PlacementHint.Kind.COSTLY_LIST : PlacementHint.Kind.LIST;
     return new PlacementHint(kind, "", affinityKey, !request.query().get("continue").isEmpty(), 0);
   }
 

@@ -12,7 +12,6 @@ import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -31,21 +30,42 @@ import usher.proxy.upstream.Upstream;
 public final class Relay implements AutoCloseable {
   private static final int SWEEP_MILLIS = 250;
 
-  private final Shared shared;
+  private final RelayContext context;
   private final IdentityHashMap<EventExecutor, Loop> loops = new IdentityHashMap<>();
   private final List<Future<?>> sweepers = new ArrayList<>();
   private final Channel listener;
   private final InetSocketAddress address;
 
-  private Relay(RelayOptions options, Shared shared) throws IOException {
-    this.shared = shared;
+  /**
+   * Listens, on the upstream's event loops.
+   *
+   * @throws BindException if the address cannot be had
+   */
+  public Relay(
+      RelayOptions options,
+      Upstream upstream,
+      Identities identities,
+      Admitter admitter,
+      Clock clock)
+      throws IOException {
+    this.context =
+        new RelayContext(
+            options.limits(),
+            upstream,
+            admitter,
+            identities,
+            options.listeners(),
+            clock,
+            new RelayContext.Buffers(options.limits()),
+            new RelayContext.Counters(),
+            new RetrySpread(clock));
     List<EventExecutor> executors = new ArrayList<>();
-    shared.upstream.loops().group().forEach(executors::add);
+    context.upstream().loops().group().forEach(executors::add);
     int handshakes = Math.max(1, options.limits().handshakes() / executors.size());
-    executors.forEach(each -> loops.put(each, new Loop(shared, (EventLoop) each, handshakes)));
-    listener = bind(options, new ServingTls(options.certificate(), shared.upstream.tls()));
+    executors.forEach(each -> loops.put(each, new Loop(context, (EventLoop) each, handshakes)));
+    listener = bind(options, new ServingTls(options.certificate(), options.tls()));
     address = (InetSocketAddress) listener.localAddress();
-    shared.upstream.listeningOn(address);
+    upstream.selfLoop().listeningOn(address);
     loops.forEach(
         (events, loop) ->
             sweepers.add(
@@ -56,40 +76,20 @@ public final class Relay implements AutoCloseable {
                     TimeUnit.MILLISECONDS)));
   }
 
-  /**
-   * Listens, on the upstream's event loops.
-   *
-   * @throws BindException if the address cannot be had
-   */
-  public static Relay start(RelayOptions options, Upstream upstream, Admitter admitter, Clock clock)
-      throws IOException {
-    return start(options, upstream, admitter, clock, InstantSource.system());
-  }
-
-  /** The calendar is what certificates are checked against. */
-  public static Relay start(
-      RelayOptions options,
-      Upstream upstream,
-      Admitter admitter,
-      Clock clock,
-      InstantSource calendar)
-      throws IOException {
-    Identities.Trust trust =
-        new Identities.Trust(
-            options.authentication(),
-            () -> upstream.access().credentials().certificate(),
-            upstream.frontProxy());
-    Identities identities =
-        new Identities(trust, upstream.reviewer(), options.reviews(), clock, calendar);
-    return new Relay(options, new Shared(options, upstream, admitter, identities, clock));
-  }
-
   public InetSocketAddress address() {
     return address;
   }
 
   public RelayStats stats() {
-    return shared.stats();
+    RelayContext.Counters counters = context.counters();
+    return new RelayStats(
+        counters.connections.get(),
+        counters.exchanges.get(),
+        counters.tunnels.get(),
+        context.buffers().requests().used(),
+        counters.malformed.sum(),
+        counters.stalledReaders.sum(),
+        context.identities().tokenReviews());
   }
 
   /**
@@ -97,14 +97,14 @@ public final class Relay implements AutoCloseable {
    * or when the grace period is over.
    */
   public CompletableFuture<Void> drain(Duration grace) {
-    shared.draining = true;
+
     listener.close().awaitUninterruptibly(1000);
-    return new Drain(shared, List.copyOf(loops.values()), grace).start();
+    return new Drain(context, List.copyOf(loops.values()), grace).start();
   }
 
   @Override
   public void close() {
-    shared.draining = true;
+
     sweepers.forEach(sweeper -> sweeper.cancel(false));
     if (!listener.eventLoop().isShuttingDown()) {
       listener.close().awaitUninterruptibly(1000);
@@ -115,8 +115,8 @@ public final class Relay implements AutoCloseable {
   private Channel bind(RelayOptions options, ServingTls tls) throws IOException {
     ChannelFuture bound =
         new ServerBootstrap()
-            .group(shared.upstream.loops().group())
-            .channel(shared.upstream.loops().serverChannelType())
+            .group(context.upstream().loops().group())
+            .channel(context.upstream().loops().serverChannelType())
             .childOption(ChannelOption.SO_KEEPALIVE, true)
             .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, Sockets.WATER_MARK)
             .childHandler(
@@ -142,7 +142,8 @@ public final class Relay implements AutoCloseable {
       return;
     }
     InetAddress peer = remote.getAddress();
-    new ClientConnection(Objects.requireNonNull(loops.get(channel.eventLoop())), channel, peer)
+    new ClientConnection(
+            context, Objects.requireNonNull(loops.get(channel.eventLoop())), channel, peer)
         .start(tls, balancers.stream().anyMatch(network -> network.contains(peer)));
   }
 }

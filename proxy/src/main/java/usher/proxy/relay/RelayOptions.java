@@ -2,21 +2,21 @@ package usher.proxy.relay;
 
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import usher.files.credentials.CertifiedKey;
-import usher.proxy.identity.CallerTrust;
-import usher.proxy.identity.ReviewTrouble;
+import usher.proxy.http.TlsProvider;
 
 /**
- * How the relay listens. Each supplier gives the same instance until it changes, and never blocks.
+ * How the relay listens. The certificate is the same instance until it changes, and never blocks.
  *
  * @param proxyProtocolFrom the balancers that may state a client's address
+ * @param listeners makes the listener of a request from this address
  */
 public record RelayOptions(
     InetSocketAddress address,
     Supplier<CertifiedKey> certificate,
-    Supplier<CallerTrust> authentication,
+    TlsProvider tls,
     List<IpNetwork> proxyProtocolFrom,
     RelayLimits limits,
-    Observers observers,
-    ReviewTrouble reviews) {}
+    Function<String, RequestListener> listeners) {}

@@ -2,14 +2,17 @@ package usher.proxy.relay;
 
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 import usher.proxy.http.ChunkQueue;
 import usher.proxy.http.Stream;
+import usher.proxy.upstream.UpstreamRequest;
 
 /**
  * What a request holds until its response begins. While it waits, that is all that has come, which
  * its window bounds. Once sent, its start is kept, in case the server never begins on it.
  */
-final class RequestBody {
+final class RequestBody implements UpstreamRequest.Body {
+  private static final int WIDER_BY = (512 << 10) - Stream.INITIAL_WINDOW;
 
   private static final int SMALL_BYTES = 16 * 1024;
 
@@ -19,15 +22,19 @@ final class RequestBody {
   /** A large body that has been sent must leave room for those that have yet to be. */
   private static final double KEPT_SHARE = 0.5;
 
+  private final Stream client;
   private final ByteBudget budget;
   private final ClientQuota quota;
   private final ChunkQueue chunks = new ChunkQueue();
   private long declared;
   private long charged;
+  private long sent;
+  private CallerBudget.@Nullable Account widenedFrom;
   private boolean whole = true;
   private boolean ended;
 
-  RequestBody(ByteBudget budget, ClientQuota quota) {
+  RequestBody(Stream client, ByteBudget budget, ClientQuota quota) {
+    this.client = client;
     this.quota = quota;
     this.budget = budget;
   }
@@ -50,9 +57,19 @@ final class RequestBody {
     return true;
   }
 
-  /** Notes bytes that have also gone to the server. */
-  void keep(ByteBuf data, boolean end) {
+  /**
+   * Notes bytes that have also gone to the server. An upload that proves large earns a wide window.
+   */
+  void keep(ByteBuf data, boolean end, CallerBudget.Account widerWindows) {
     ended = end;
+    sent += data.readableBytes();
+    if (!end
+        && widenedFrom == null
+        && sent > Stream.INITIAL_WINDOW
+        && widerWindows.take(WIDER_BY, 1.0)) {
+      widenedFrom = widerWindows;
+      client.widenWindow(WIDER_BY);
+    }
     int bytes = chunks.bytes() + data.readableBytes();
     boolean room = bytes <= SMALL_BYTES || (bytes <= KEPT_BYTES && budget.isUnder(KEPT_SHARE));
     if (whole && !(room && hold(data, end))) {
@@ -60,15 +77,26 @@ final class RequestBody {
     }
   }
 
-  void sendTo(Stream server) {
+  @Override
+  public boolean isAbsent() {
+    return ended && chunks.bytes() == 0;
+  }
+
+  @Override
+  public void onBacklog(int bytes) {
+    client.releaseWindow(bytes);
+  }
+
+  @Override
+  public void sendTo(Stream server) {
     chunks.forEach(server::writeData);
     if (ended) {
       server.end();
     }
   }
 
-  /** Whether all that has come is still here. */
-  boolean isWhole() {
+  @Override
+  public boolean isWhole() {
     return whole;
   }
 
@@ -101,6 +129,14 @@ final class RequestBody {
       budget.giveBack(charged);
       quota.addBytes(-charged);
       charged = 0;
+    }
+  }
+
+  /** Only once the client's stream is closed. */
+  void close() {
+    if (widenedFrom != null) {
+      widenedFrom.giveBack(WIDER_BY);
+      widenedFrom = null;
     }
   }
 

@@ -8,9 +8,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
+import usher.core.cost.WorkEstimate;
 import usher.core.request.MalformedTargetException;
 import usher.core.request.RequestInfo;
+import usher.proxy.http.HopByHop;
+import usher.proxy.identity.Verdict;
 import usher.proxy.upstream.TrafficClass;
+import usher.proxy.upstream.UpstreamRequest;
 
 /**
  * A request's head, checked so that it means the same in either version of HTTP, and rid of what
@@ -68,12 +72,24 @@ record RequestHead(
     return PARENT_SEGMENT.matcher(info.path()).find();
   }
 
+  UpstreamRequest toUpstream(
+      UpstreamRequest.Body body, Verdict.Caller caller, WorkEstimate estimate) {
+    UpstreamRequest.Kind kind =
+        info.isWatch()
+            ? UpstreamRequest.Kind.WATCH
+            : info.isLongRunning() ? UpstreamRequest.Kind.PROXIED : UpstreamRequest.Kind.ORDINARY;
+    TrafficClass trafficClass =
+        trafficClass(caller.known(), estimate.measured() ? estimate.bytes() : 0);
+    return new UpstreamRequest(
+        headers, body, trafficClass, caller.presentation(), isRepeatable(), kind);
+  }
+
   /** Whether sending it twice can do no harm. A GET with an upgrade may run a command. */
   boolean isRepeatable() {
     return !upgrade && (method.equals("GET") || method.equals("HEAD"));
   }
 
-  TrafficClass lane(boolean callerKnown, long expectedBytes) {
+  private TrafficClass trafficClass(boolean callerKnown, long expectedBytes) {
     if (upgrade) {
       return TrafficClass.UPGRADE;
     }

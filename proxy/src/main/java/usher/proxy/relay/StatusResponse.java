@@ -17,6 +17,7 @@ import usher.core.admission.Admission;
 import usher.core.request.Refusal;
 import usher.proxy.http.Stream;
 import usher.proxy.identity.HeaderText;
+import usher.proxy.identity.Verdict;
 
 /** A response of usher's own, with a Status body as the API server would give. */
 final class StatusResponse {
@@ -47,8 +48,9 @@ final class StatusResponse {
   }
 
   /** Says how flow control treated a request, on this or on the server's response. */
-  static void describe(Http2Headers response, Admission admission) {
-    if (admission.flowSchema().isEmpty()) {
+  static void describe(Http2Headers response, Admission.Decision admission, Verdict.Caller caller) {
+    // The names of schemas and levels are not for strangers.
+    if (admission.flowSchema().isEmpty() || !caller.known()) {
       return;
     }
     addName(response, FLOW_SCHEMA, admission.flowSchema());
@@ -63,7 +65,7 @@ final class StatusResponse {
   }
 
   /** kubectl prints the text of a warning with this code, and drops one that is not well quoted. */
-  private static String warning(Admission admission) {
+  private static String warning(Admission.Decision admission) {
     String rule = admission.override().isEmpty() ? "" : ", under override " + admission.override();
     String text =
         String.format(
@@ -73,6 +75,10 @@ final class StatusResponse {
             admission.priorityLevel(),
             rule);
     return "299 - \"" + NOT_PLAIN.matcher(text).replaceAll("?") + "\"";
+  }
+
+  int code() {
+    return status.path("code").asInt();
   }
 
   Http2Headers headers() {

@@ -108,6 +108,10 @@ final class WholeEvents {
     return midEvent;
   }
 
+  boolean holdsPart() {
+    return half.bytes() > 0;
+  }
+
   boolean hasSentInitialEvents() {
     return initialEventsSent;
   }

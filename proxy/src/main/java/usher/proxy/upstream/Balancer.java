@@ -7,13 +7,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import usher.core.placement.EndpointLoad;
 import usher.core.placement.Placement;
 import usher.core.placement.PlacementHint;
-import usher.files.credentials.ClusterAccess.Endpoint;
+import usher.files.credentials.ClusterAccess;
 
 /** Keeps placement told of the servers' health. Safe on any thread, under one short lock. */
 public final class Balancer {
@@ -24,22 +25,26 @@ public final class Balancer {
   /** By then every informer has renewed its watch once. */
   private static final long RETURN_IS_RECENT_NANOS = Duration.ofMinutes(10).toNanos();
 
-  /** Moves that may come at once, as when a server dies. Each request earns a fifth of one. */
-  private static final double MAX_SAVED_MOVES = 2000;
+  /** Retries that may come at once, as when a server dies. Each request earns a fifth of one. */
+  private static final double MAX_RETRY_BUDGET = 2000;
 
-  private static final double MOVES_PER_REQUEST = 0.2;
-  private static final double MOVES_PER_STEP = 3;
+  private static final double RETRIES_PER_REQUEST = 0.2;
+  private static final double RETRIES_PER_STEP = 3;
 
   /** Each step ends at most one watch in this many, or two. */
   private static final int WATCHES_PER_ENDING = 1000;
 
-  private final Upstream upstream;
+  private final Connector connector;
   private final Placement placement = new Placement(new SplittableRandom());
-  private final Map<EndpointLoad, Member> byEndpoint = new HashMap<>();
-  private volatile List<Member> members = List.of();
+  private final Map<EndpointLoad, Endpoint> byLoad = new HashMap<>();
+
+  /** Those being drained too. */
+  private volatile List<Endpoint> endpoints = List.of();
+
+  private volatile List<Endpoint> listed = List.of();
 
   /** Set while one server is listed, which is then used whatever it says of itself. */
-  private volatile @Nullable Member only;
+  private volatile @Nullable Endpoint only;
 
   /** Whether servers are listed. The kubeconfig's may be a balancer, whose /readyz says little. */
   private volatile boolean checked;
@@ -48,56 +53,51 @@ public final class Balancer {
   private volatile int endingsLeft;
   private boolean rebalancing;
   private long lastReturnAt;
-  private double savedMoves = MAX_SAVED_MOVES;
-  private long moved;
+  private double retryBudget = MAX_RETRY_BUDGET;
+  private long retries;
   private long ended;
   private long steps;
 
-  Balancer(Upstream upstream) {
-    this.upstream = upstream;
+  Balancer(Connector connector) {
+    this.connector = connector;
   }
 
   /** A server that is no longer listed is drained. */
   public synchronized void configure(ServerList list) {
-    List<Member> all = new ArrayList<>(members);
-    List<Member> listed = new ArrayList<>();
+    List<Endpoint> all = new ArrayList<>(endpoints);
+    List<Endpoint> listed = new ArrayList<>();
     if (list.servers().isEmpty()) {
-      listed.add(findOrAdd(all, upstream.access()::endpoint, ""));
+      listed.add(findOrAdd(all, connector.access::endpoint, ""));
     }
     for (ServerList.Entry entry : list.servers()) {
-      listed.add(findOrAdd(all, () -> upstream.access().endpoint().at(entry.url()), entry.zone()));
+      listed.add(findOrAdd(all, () -> connector.access.endpoint().at(entry.url()), entry.zone()));
     }
-    all.forEach(member -> member.listed = listed.contains(member));
-    placement.configure(listed.stream().map(member -> member.endpoint).toList(), list.spread());
+    all.forEach(endpoint -> endpoint.listed = listed.contains(endpoint));
+    placement.configure(listed.stream().map(endpoint -> endpoint.load).toList(), list.spread());
     checked = !list.servers().isEmpty();
     only = listed.size() == 1 ? listed.get(0) : null;
-    members = List.copyOf(all);
+    endpoints = List.copyOf(all);
+    this.listed = List.copyOf(listed);
     weigh();
   }
 
   /** Those being drained too. */
   public synchronized List<ServerStatus> status() {
-    return members.stream().map(member -> member.status(checked)).toList();
+    return endpoints.stream().map(endpoint -> endpoint.status(checked)).toList();
   }
 
   /** usher's own calls to one server, whatever its health. */
   public synchronized @Nullable ApiClient clientOf(String url) {
-    return members.stream()
-        .filter(member -> member.endpoint.name().equals(url))
-        .map(member -> member.client)
+    return endpoints.stream()
+        .filter(endpoint -> endpoint.load.name().equals(url))
+        .map(endpoint -> endpoint.client)
         .findFirst()
         .orElse(null);
   }
 
-  public synchronized void setCapacity(String url, double cheap, double costly, long delayNanos) {
-    byEndpoint.keySet().stream()
-        .filter(endpoint -> endpoint.name().equals(url))
-        .forEach(endpoint -> endpoint.setCapacity(cheap, costly, delayNanos));
-  }
-
   /** Requests sent on to another server. */
-  public synchronized long moved() {
-    return moved;
+  public synchronized long retries() {
+    return retries;
   }
 
   /** Watches ended to even out or to drain the servers. */
@@ -105,11 +105,25 @@ public final class Balancer {
     return ended;
   }
 
-  List<Member> members() {
-    return members;
+  List<Endpoint> endpoints() {
+    return endpoints;
   }
 
-  @Nullable Member only() {
+  List<Endpoint> listed() {
+    return listed;
+  }
+
+  /** Whether some watches are to be ended, so that idle ones must be looked at too. */
+  public boolean isEndingWatches() {
+    return endingsLeft > 0;
+  }
+
+  @Override
+  public String toString() {
+    return listed.stream().map(Endpoint::url).collect(Collectors.joining(", "));
+  }
+
+  @Nullable Endpoint only() {
     return only;
   }
 
@@ -117,39 +131,39 @@ public final class Balancer {
     return returns;
   }
 
-  synchronized @Nullable Member place(
+  synchronized @Nullable Endpoint place(
       PlacementHint hint, String version, List<EndpointLoad> failed) {
     if (failed.isEmpty()) {
-      savedMoves = Math.min(MAX_SAVED_MOVES, savedMoves + MOVES_PER_REQUEST);
+      retryBudget = Math.min(MAX_RETRY_BUDGET, retryBudget + RETRIES_PER_REQUEST);
     }
-    EndpointLoad endpoint = placement.place(hint, version, failed);
-    return endpoint == null ? null : byEndpoint.get(endpoint);
+    EndpointLoad load = placement.place(hint, version, failed);
+    return load == null ? null : byLoad.get(load);
   }
 
-  synchronized void release(Member member, PlacementHint hint) {
-    placement.release(member.endpoint, hint);
+  synchronized void release(Endpoint endpoint, PlacementHint hint) {
+    placement.release(endpoint.load, hint);
   }
 
   /** Whether a server is left to try, and the budget allows it. */
-  synchronized boolean takeMove(List<EndpointLoad> failed) {
-    if (savedMoves < 1
-        || members.stream().noneMatch(m -> m.weight > 0 && !failed.contains(m.endpoint))) {
+  synchronized boolean takeRetry(List<EndpointLoad> failed) {
+    if (retryBudget < 1
+        || endpoints.stream().noneMatch(each -> each.weight > 0 && !failed.contains(each.load))) {
       return false;
     }
-    savedMoves--;
-    moved++;
+    retryBudget--;
+    retries++;
     return true;
   }
 
   /** Whether a watch is to be ended now, so that it comes back elsewhere. */
-  boolean takeEnding(Member member, String resource, boolean resumable) {
-    if (endingsLeft == 0 || (member.listed && !resumable)) {
+  boolean takeEnding(Endpoint endpoint, String resource, boolean resumable) {
+    if (endingsLeft == 0 || (endpoint.listed && !resumable)) {
       return false;
     }
     synchronized (this) {
       int left = endingsLeft;
       if (left == 0
-          || (member.listed && !(rebalancing && placement.hasTooMany(member.endpoint, resource)))) {
+          || (endpoint.listed && !(rebalancing && placement.hasTooMany(endpoint.load, resource)))) {
         return false;
       }
       endingsLeft = left - 1;
@@ -161,87 +175,84 @@ public final class Balancer {
   /** On the home loop, every {@link #STEP}. */
   void step() {
     if (checked && steps++ % STEPS_PER_CHECK == 0) {
-      members.stream().filter(m -> m.listed).forEach(member -> member.readiness.check());
+      endpoints.stream()
+          .filter(each -> each.listed)
+          .forEach(endpoint -> endpoint.readiness.check());
     }
     synchronized (this) {
-      for (Member member : members) {
-        member.slowStart.step(STEP.toNanos(), member.refused);
-        member.refused = false;
+      for (Endpoint endpoint : endpoints) {
+        endpoint.slowStart.step(STEP.toNanos(), endpoint.refused);
+        endpoint.refused = false;
       }
-      savedMoves = Math.min(MAX_SAVED_MOVES, savedMoves + MOVES_PER_STEP);
+      retryBudget = Math.min(MAX_RETRY_BUDGET, retryBudget + RETRIES_PER_STEP);
       weigh();
       forgetDrained();
       allowEndings();
     }
   }
 
-  private Member findOrAdd(List<Member> all, Supplier<Endpoint> endpoint, String zone) {
-    Backend backend = new Backend(upstream, endpoint);
-    Member member =
-        all.stream()
-            .filter(m -> m.endpoint.name().equals(backend.toString()))
-            .findAny()
-            .orElse(null);
-    if (member == null) {
-      member = new Member(backend, members.isEmpty());
-      all.add(member);
-      byEndpoint.put(member.endpoint, member);
-    } else {
-      backend.close();
+  private Endpoint findOrAdd(
+      List<Endpoint> all, Supplier<ClusterAccess.Endpoint> address, String zone) {
+    String url = Pools.url(address.get().server());
+    Endpoint endpoint = all.stream().filter(each -> each.url().equals(url)).findAny().orElse(null);
+    if (endpoint == null) {
+      endpoint = new Endpoint(connector, address, endpoints.isEmpty());
+      all.add(endpoint);
+      byLoad.put(endpoint.load, endpoint);
     }
-    member.zone = zone;
-    member.endpoint.setZone(zone);
-    return member;
+    endpoint.zone = zone;
+    endpoint.load.setZone(zone);
+    return endpoint;
   }
 
   private void weigh() {
-    long now = upstream.clock.getAsLong();
+    long now = connector.clock.getAsLong();
     double warmest = 0;
-    for (Member member : members) {
-      boolean up = member.isUp();
-      if (up != member.wasUp) {
-        changed(member, up, now);
+    for (Endpoint endpoint : endpoints) {
+      boolean up = endpoint.isUp();
+      if (up != endpoint.wasUp) {
+        changed(endpoint, up, now);
       }
-      warmest = Math.max(warmest, up ? member.slowStart.level() : 0);
+      warmest = Math.max(warmest, up ? endpoint.slowStart.level() : 0);
     }
-    for (Member member : members) {
+    for (Endpoint endpoint : endpoints) {
       if (warmest > 0) {
-        member.weight = member.wasUp ? member.slowStart.level() / warmest : 0;
+        endpoint.weight = endpoint.wasUp ? endpoint.slowStart.level() / warmest : 0;
       } else {
         // With none ready, as when etcd is down, their own answers are better than usher's.
-        member.weight = member.listed && member.backend.health.isAvailable() ? 1 : 0;
+        endpoint.weight = endpoint.listed && endpoint.health.isAvailable() ? 1 : 0;
       }
-      boolean recent = now - member.returnedAt < RETURN_IS_RECENT_NANOS;
-      member.endpoint.setWeight(member == only ? 1 : member.weight);
-      member.endpoint.setVersion(member.readiness.version());
-      member.endpoint.setOldestResourceVersion(
-          recent ? member.readiness.oldestResourceVersion() : 0);
+      boolean recent = now - endpoint.returnedAt < RETURN_IS_RECENT_NANOS;
+      endpoint.load.setWeight(endpoint == only ? 1 : endpoint.weight);
+      endpoint.load.setVersion(endpoint.readiness.version());
+      endpoint.load.setOldestResourceVersion(
+          recent ? endpoint.readiness.oldestResourceVersion() : 0);
     }
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the lock only.
-  private void changed(Member member, boolean up, long now) {
-    member.wasUp = up;
+  private void changed(Endpoint endpoint, boolean up, long now) {
+    endpoint.wasUp = up;
     if (up) {
-      member.slowStart.restart();
-      member.returnedAt = now;
+      endpoint.slowStart.restart();
+      endpoint.returnedAt = now;
       lastReturnAt = now;
       returns++;
     }
-    if (members.size() > 1) {
-      log.info("The API server {} is {}", member.endpoint, member.state(true));
+    if (endpoints.size() > 1) {
+      log.info("The API server {} is {}", endpoint.load, endpoint.state(true));
     }
   }
 
   private void forgetDrained() {
-    for (Member member : members) {
-      if (!member.listed
-          && member.endpoint.watches() + member.endpoint.requests() + member.backend.connections()
+    for (Endpoint endpoint : endpoints) {
+      if (!endpoint.listed
+          && endpoint.load.watches() + endpoint.load.requests() + endpoint.dialer.connections()
               == 0) {
-        member.backend.close();
-        byEndpoint.remove(member.endpoint);
-        members = members.stream().filter(other -> other != member).toList();
-        log.info("The API server {} is drained", member.endpoint);
+        endpoint.close();
+        byLoad.remove(endpoint.load);
+        endpoints = endpoints.stream().filter(other -> other != endpoint).toList();
+        log.info("The API server {} is drained", endpoint.load);
       }
     }
   }
@@ -250,12 +261,13 @@ public final class Balancer {
     // While versions differ, an ended watch would have to come back to the same ones.
     rebalancing =
         returns > 0
-            && upstream.clock.getAsLong() - lastReturnAt < RETURN_IS_RECENT_NANOS
+            && connector.clock.getAsLong() - lastReturnAt < RETURN_IS_RECENT_NANOS
             && !placement.versionsDiffer()
             && placement.isUneven();
     boolean draining =
-        members.stream().anyMatch(m -> !m.listed) && members.stream().anyMatch(m -> m.weight > 0);
-    int watches = members.stream().mapToInt(member -> member.endpoint.watches()).sum();
+        endpoints.stream().anyMatch(each -> !each.listed)
+            && endpoints.stream().anyMatch(each -> each.weight > 0);
+    int watches = endpoints.stream().mapToInt(endpoint -> endpoint.load.watches()).sum();
     endingsLeft = rebalancing || draining ? Math.max(2, watches / WATCHES_PER_ENDING) : 0;
   }
 }

@@ -34,8 +34,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import javax.net.ssl.SNIServerName;
 import javax.net.ssl.SSLParameters;
@@ -52,10 +52,9 @@ final class Dialer implements AutoCloseable {
   /** Short, since TCP waits ever longer between tries and would miss a server's return. */
   private static final int CONNECT_MILLIS = 4000;
 
-  private final EventLoops loops;
+  private final Connector connector;
   private final Supplier<ClusterAccess.Endpoint> endpoints;
-  private final Resolver resolver;
-  private final Consumer<Channel> onHandshakeFailure;
+  private final AtomicInteger connections = new AtomicInteger();
   private final Cache<TlsProfile, SslContext> contexts = TlsProfile.newCache();
   private final ExecutorService slowWork =
       Executors.newFixedThreadPool(2, new DefaultThreadFactory("usher-dial", true));
@@ -68,15 +67,17 @@ final class Dialer implements AutoCloseable {
       @Nullable SslContext tls,
       @Nullable SslContext proxyTls) {}
 
-  Dialer(
-      EventLoops loops,
-      Supplier<ClusterAccess.Endpoint> endpoints,
-      Resolver resolver,
-      Consumer<Channel> onHandshakeFailure) {
-    this.loops = loops;
+  Dialer(Connector connector, Supplier<ClusterAccess.Endpoint> endpoints) {
+    this.connector = connector;
     this.endpoints = endpoints;
-    this.resolver = resolver;
-    this.onHandshakeFailure = onHandshakeFailure;
+  }
+
+  int connections() {
+    return connections.get();
+  }
+
+  boolean isClosed() {
+    return slowWork.isShutdown();
   }
 
   /** Succeeds when the connection can take a stream. */
@@ -96,7 +97,7 @@ final class Dialer implements AutoCloseable {
             result.complete(named.get());
           } else {
             result.completeExceptionally(
-                new IOException(Upstream.describe(dial.cause()), dial.cause()));
+                new IOException(Connector.describe(dial.cause()), dial.cause()));
           }
         });
     return result;
@@ -137,7 +138,7 @@ final class Dialer implements AutoCloseable {
       URI proxy = endpoint.proxy();
       List<InetAddress> addresses =
           new ArrayList<>(
-              List.of(resolver.resolve(host(proxy == null ? endpoint.server() : proxy))));
+              List.of(connector.resolver.resolve(host(proxy == null ? endpoint.server() : proxy))));
       Collections.rotate(addresses, -Math.max(0, addresses.indexOf(lastReached)));
       planned.trySuccess(
           new Plan(
@@ -162,7 +163,7 @@ final class Dialer implements AutoCloseable {
     ChannelFuture connecting =
         new Bootstrap()
             .group(loop)
-            .channel(loops.channelType())
+            .channel(connector.loops.channelType())
             .resolver(NoopAddressResolverGroup.INSTANCE)
             .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_MILLIS)
             .option(ChannelOption.SO_KEEPALIVE, true)
@@ -172,7 +173,9 @@ final class Dialer implements AutoCloseable {
                   @Override
                   protected void initChannel(Channel channel) {
                     addLayers(channel, plan, address);
-                    channel.pipeline().addLast(new Handshake(ready, onHandshakeFailure));
+                    channel
+                        .pipeline()
+                        .addLast(new Handshake(ready, connector.selfLoop::handshakeFailed));
                   }
                 })
             .connect(
@@ -189,6 +192,8 @@ final class Dialer implements AutoCloseable {
         done -> {
           if (ready.isSuccess()) {
             lastReached = address;
+            count(1);
+            connecting.channel().closeFuture().addListener(closed -> count(-1));
             result.setSuccess(ready.getNow());
             return;
           }
@@ -201,6 +206,11 @@ final class Dialer implements AutoCloseable {
             result.setFailure(ready.cause());
           }
         });
+  }
+
+  private void count(int change) {
+    connections.addAndGet(change);
+    connector.connections.addAndGet(change);
   }
 
   private static void addLayers(Channel channel, Plan plan, InetAddress address) {

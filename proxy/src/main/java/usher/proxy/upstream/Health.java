@@ -39,7 +39,7 @@ final class Health {
               .waitDurationInOpenState(BETWEEN_TRIALS.dividedBy(2))
               .permittedNumberOfCallsInHalfOpenState(1)
               .build());
-  private volatile boolean available = true;
+
   private volatile boolean closed;
   private volatile long heardAt;
   private volatile Throwable lastFailure = new IOException("not tried yet");
@@ -55,7 +55,7 @@ final class Health {
   }
 
   boolean isAvailable() {
-    return available;
+    return breaker.getState() == CircuitBreaker.State.CLOSED;
   }
 
   Throwable lastFailure() {
@@ -70,7 +70,7 @@ final class Health {
   void connected() {
     loop.execute(
         () -> {
-          if (available) {
+          if (isAvailable()) {
             breaker.onSuccess(0, TimeUnit.NANOSECONDS);
           }
         });
@@ -81,7 +81,7 @@ final class Health {
     if (isSilentSinceBefore(startedAt)) {
       loop.execute(
           () -> {
-            if (available) {
+            if (isAvailable()) {
               record(cause);
               tryLater();
             }
@@ -119,7 +119,7 @@ final class Health {
           if (attempt.isSuccess()) {
             attempt.getNow().channel().close();
             recover();
-          } else if (!available || isSilentSinceBefore(startedAt)) {
+          } else if (!isAvailable() || isSilentSinceBefore(startedAt)) {
             record(attempt.cause());
             tryLater();
           }
@@ -127,19 +127,18 @@ final class Health {
   }
 
   private void recover() {
-    breaker.reset();
-    if (!available) {
-      available = true;
+    if (!isAvailable()) {
       log.info("The API server answers again at {}", server);
     }
+    breaker.onSuccess(0, TimeUnit.NANOSECONDS);
   }
 
   private void record(Throwable cause) {
+    boolean wasAvailable = isAvailable();
     lastFailure = cause;
     breaker.onError(0, TimeUnit.NANOSECONDS, cause);
-    if (available && breaker.getState() != CircuitBreaker.State.CLOSED) {
-      available = false;
-      log.warn("The API server is not answering at {}: {}", server, Upstream.describe(cause));
+    if (wasAvailable && !isAvailable()) {
+      log.warn("The API server is not answering at {}: {}", server, Connector.describe(cause));
     }
   }
 }

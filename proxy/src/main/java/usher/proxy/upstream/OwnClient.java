@@ -2,22 +2,22 @@ package usher.proxy.upstream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.netty.channel.EventLoop;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http2.DefaultHttp2Headers;
+import io.netty.handler.codec.http2.EmptyHttp2Headers;
 import io.netty.handler.codec.http2.Http2Headers;
+import io.netty.util.concurrent.Future;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.security.Principal;
 import java.time.Duration;
-import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import usher.core.request.User;
 import usher.proxy.http.StreamListener;
@@ -26,120 +26,206 @@ import usher.proxy.identity.Reviewer;
 import usher.proxy.identity.UserHeaders;
 
 /** Makes usher's own calls and reviews, all on one event loop so that they share connections. */
-final class OwnClient implements ApiClient, Reviewer, ServerProbe {
+final class OwnClient implements ApiClient, Reviewer {
   /** A review passes through admission webhooks, which may hang for 30 s and then be ignored. */
   private static final Duration REVIEW_TIMEOUT = Duration.ofSeconds(35);
 
-  private static final int MAX_ANSWER = 32 << 20;
+  private static final int MAX_ANSWER_BYTES = 32 << 20;
 
-  private final Upstream upstream;
-  private final @Nullable Member server;
-  private final EventLoop loop;
+  private final Connector connector;
+  private final Supplier<Route> routes;
+  private final Supplier<String> servers;
 
-  /** The server is null for whichever suits. */
-  OwnClient(Upstream upstream, @Nullable Member server) {
-    this.upstream = upstream;
-    this.server = server;
-    this.loop = upstream.home;
+  /** {@code servers} names where the routes lead, for messages. */
+  OwnClient(Connector connector, Supplier<Route> routes, Supplier<String> servers) {
+    this.connector = connector;
+    this.routes = routes;
+    this.servers = servers;
   }
 
   @Override
   public CompletableFuture<Response> call(
       String method, String target, @Nullable String json, Duration timeout) {
-    return collect(asUsher(TrafficClass.OWN_CALL, method, target, json), timeout);
+    return collect(
+        request(TrafficClass.OWN_CALL, Presentation.USHER, actAs(), method, target, json), timeout);
   }
 
   @Override
   public Stream stream(String target, StreamListener listener) {
-    OwnCall call =
-        new OwnCall(
-            upstream, server, asUsher(TrafficClass.OWN_STREAM, "GET", target, null), listener);
-    call.start();
-    return () -> call.cancel(new CancellationException("the call was cancelled"));
+    OwnSink sink =
+        new OwnSink(
+            request(TrafficClass.OWN_STREAM, Presentation.USHER, actAs(), "GET", target, null),
+            listener);
+    sink.start();
+    return () -> sink.cancel(new CancellationException("the call was cancelled"));
   }
 
   @Override
   public CompletableFuture<Answer> postAsCaller(
       Presentation presentation, Http2Headers shown, String target, String json) {
-    Http2Headers headers = headers("POST", target, json).add(shown);
-    return review(new OwnCall.Request(TrafficClass.REVIEW, presentation, headers, json));
+    return ask(TrafficClass.REVIEW, presentation, shown, target, json)
+        .thenApply(r -> new Answer(r.status(), r.body()));
   }
 
   @Override
   public CompletableFuture<Answer> postAsUsher(String target, String json) {
-    return review(asUsher(TrafficClass.REVIEW, "POST", target, json));
+    return postAsCaller(Presentation.USHER, actAs(), target, json);
   }
 
-  @Override
-  public String url() {
-    return Objects.requireNonNull(server).endpoint.name();
-  }
-
-  @Override
-  public CompletableFuture<List<Principal>> namedAuthorities() {
-    return Objects.requireNonNull(server).backend.namedAuthorities();
-  }
-
-  @Override
-  public CompletableFuture<Response> ask(
-      Presentation presentation, Http2Headers shown, String target, @Nullable String json) {
-    Http2Headers headers = headers(json == null ? "GET" : "POST", target, json).add(shown);
+  /** A question that changes nothing: a GET, or with a body a review. */
+  CompletableFuture<Response> ask(
+      TrafficClass trafficClass,
+      Presentation presentation,
+      Http2Headers shown,
+      String target,
+      @Nullable String json) {
     return collect(
-        new OwnCall.Request(TrafficClass.APART, presentation, headers, json), REVIEW_TIMEOUT);
+        request(trafficClass, presentation, shown, json == null ? "GET" : "POST", target, json),
+        REVIEW_TIMEOUT);
   }
 
-  private CompletableFuture<Answer> review(OwnCall.Request request) {
-    return collect(request, REVIEW_TIMEOUT).thenApply(r -> new Answer(r.status(), r.body()));
+  private Http2Headers actAs() {
+    User actAs = connector.access.credentials().actAs();
+    return actAs == null ? EmptyHttp2Headers.INSTANCE : UserHeaders.IMPERSONATION.of(actAs);
   }
 
-  private OwnCall.Request asUsher(
-      TrafficClass lane, String method, String target, @Nullable String json) {
-    Http2Headers headers = headers(method, target, json);
-    User actAs = upstream.access().credentials().actAs();
-    if (actAs != null) {
-      headers.add(UserHeaders.IMPERSONATION.of(actAs));
-    }
-    return new OwnCall.Request(lane, Presentation.USHER, headers, json);
-  }
-
-  private Http2Headers headers(String method, String target, @Nullable String json) {
-    Http2Headers headers = new DefaultHttp2Headers(false).method(method).path(target);
-    headers.add(HttpHeaderNames.USER_AGENT, "usher");
-    headers.add(HttpHeaderNames.ACCEPT, "application/json, */*");
+  private UpstreamRequest request(
+      TrafficClass trafficClass,
+      Presentation presentation,
+      Http2Headers shown,
+      String method,
+      String target,
+      @Nullable String json) {
+    Http2Headers headers = new DefaultHttp2Headers(false).method(method).path(target).add(shown);
+    headers
+        .add(HttpHeaderNames.USER_AGENT, "usher")
+        .add(HttpHeaderNames.ACCEPT, "application/json, */*");
+    connector.selfLoop.mark(headers);
+    Json body = new Json(Unpooled.wrappedBuffer(json == null ? new byte[0] : json.getBytes(UTF_8)));
     if (json != null) {
       headers.add(
           HttpHeaderNames.CONTENT_TYPE,
-          method.equals("PATCH")
-              ? "application/merge-patch+json"
-              : HttpHeaderValues.APPLICATION_JSON);
-      headers.addInt(HttpHeaderNames.CONTENT_LENGTH, json.getBytes(UTF_8).length);
+          method.equals("PATCH") ? "application/merge-patch+json" : "application/json");
+      headers.addInt(HttpHeaderNames.CONTENT_LENGTH, body.bytes().readableBytes());
     }
-    headers.add(HttpHeaderNames.VIA, upstream.mark());
-    return headers;
+    boolean repeatable = json == null || trafficClass != TrafficClass.OWN_CALL;
+    return new UpstreamRequest(
+        headers, body, trafficClass, presentation, repeatable, UpstreamRequest.Kind.ORDINARY);
   }
 
-  private CompletableFuture<Response> collect(OwnCall.Request request, Duration timeout) {
+  private CompletableFuture<Response> collect(UpstreamRequest request, Duration timeout) {
     Collector collector = new Collector();
-    OwnCall call = new OwnCall(upstream, server, request, collector);
+    OwnSink sink = new OwnSink(request, collector);
+    Runnable giveUp =
+        () ->
+            sink.cancel(
+                new IOException(
+                    sink.server() + " did not answer within " + timeout.toMillis() + " ms"));
     try {
-      Runnable giveUp =
-          () ->
-              call.cancel(
-                  new IOException(
-                      call.server() + " did not answer within " + timeout.toMillis() + " ms"));
-      Future<?> timer = loop.schedule(giveUp, timeout.toNanos(), TimeUnit.NANOSECONDS);
-      collector.response.whenComplete(
-          (response, failure) -> {
-            timer.cancel(false);
-            if (failure != null) {
-              call.cancel(failure);
-            }
-          });
-      call.start();
+      Future<?> timer = connector.home.schedule(giveUp, timeout.toNanos(), TimeUnit.NANOSECONDS);
+      var unused =
+          collector.response.whenComplete(
+              (response, failure) -> {
+                timer.cancel(false);
+                if (failure != null) {
+                  sink.cancel(failure);
+                }
+              });
     } catch (RejectedExecutionException closed) {
-      collector.onEnd(new IOException("usher is shutting down"));
+      // Starting fails for the same reason, and says so.
     }
+    sink.start();
     return collector.response;
+  }
+
+  private record Json(ByteBuf bytes) implements UpstreamRequest.Body {
+    @Override
+    public boolean isAbsent() {
+      return !bytes.isReadable();
+    }
+
+    @Override
+    public void sendTo(usher.proxy.http.Stream server) {
+      server.writeData(bytes);
+      server.end();
+    }
+  }
+
+  /** Hands a response to one of usher's own parts. It starts and is cancelled from any thread. */
+  private final class OwnSink implements ResponseSink {
+    private final Route route = routes.get();
+    private final UpstreamCall call;
+    private final StreamListener listener;
+    private boolean ended;
+
+    @SuppressWarnings("NullAway") // The call uses its sink only once it has started.
+    OwnSink(UpstreamRequest request, StreamListener listener) {
+      this.listener = listener;
+      this.call = new UpstreamCall(connector.home, route, request, this);
+    }
+
+    void start() {
+      try {
+        connector.home.execute(call::start);
+      } catch (RejectedExecutionException closed) {
+        end(new IOException("usher is shutting down"));
+      }
+    }
+
+    void cancel(Throwable why) {
+      try {
+        connector.home.execute(() -> end(why));
+      } catch (RejectedExecutionException closed) {
+        // Closing the loop closed the connection, which ended the call.
+      }
+    }
+
+    String server() {
+      return call.server().isEmpty() ? servers.get() : call.server();
+    }
+
+    @Override
+    public void onHead(int status, Http2Headers headers, boolean end) {
+      // usher's own watches are no load to be balanced.
+      route.release();
+      if (status == 508 && connector.selfLoop.isMarked(headers)) {
+        connector.selfLoop.found().complete(null);
+      }
+      listener.onStatus(status);
+    }
+
+    @Override
+    public void onData(ByteBuf data, boolean end) {
+      if (data.isReadable()) {
+        listener.onBytes(ByteBufUtil.getBytes(data));
+      }
+    }
+
+    @Override
+    public int backlog() {
+      return 0;
+    }
+
+    @Override
+    public void onEnd(Outcome outcome) {
+      Throwable cause = call.unreachable();
+      if (cause != null) {
+        end(new IOException("cannot reach " + server() + ": " + Connector.describe(cause), cause));
+      } else {
+        end(
+            outcome == Outcome.COMPLETE
+                ? null
+                : new IOException(server() + " broke off before the end of its answer"));
+      }
+    }
+
+    private void end(@Nullable Throwable failure) {
+      if (!ended) {
+        ended = true;
+        call.cancel();
+        listener.onEnd(failure);
+      }
+    }
   }
 
   private static final class Collector implements StreamListener {
@@ -154,8 +240,8 @@ final class OwnClient implements ApiClient, Reviewer, ServerProbe {
 
     @Override
     public void onBytes(byte[] bytes) {
-      if (body.size() + bytes.length > MAX_ANSWER) {
-        onEnd(new IOException("the answer is larger than " + (MAX_ANSWER >> 20) + " MiB"));
+      if (body.size() + bytes.length > MAX_ANSWER_BYTES) {
+        onEnd(new IOException("the answer is larger than " + (MAX_ANSWER_BYTES >> 20) + " MiB"));
       } else {
         body.writeBytes(bytes);
       }

@@ -13,7 +13,9 @@ import usher.core.time.Guarded;
 import usher.proxy.http.Sockets;
 import usher.proxy.identity.Presentation;
 
-/** One event loop's connections for one lane and one client certificate. Owned by that loop. */
+/**
+ * One event loop's connections for one trafficClass and one client certificate. Owned by that loop.
+ */
 final class Pool {
   /** Handshakes are costly for the server, so a crowd's connections are opened a few at a time. */
   private static final int MAX_DIALS = 8;
@@ -23,9 +25,11 @@ final class Pool {
 
   private static final long BULK_RETRY_NANOS = Duration.ofMinutes(1).toNanos();
 
-  private final Backend backend;
+  private final Connector connector;
+  private final Dialer dialer;
+  private final Health health;
   private final EventLoop loop;
-  private final TrafficClass lane;
+  private final TrafficClass trafficClass;
   private final Presentation presentation;
   private final Set<ServerConnection> connections = new HashSet<>();
   private final ArrayDeque<ServerConnection> withRoom = new ArrayDeque<>();
@@ -36,28 +40,36 @@ final class Pool {
   private long bulkDialFrom;
   private boolean serveScheduled;
 
-  Pool(Backend backend, EventLoop loop, TrafficClass lane, Presentation presentation) {
-    this.backend = backend;
+  Pool(
+      Connector connector,
+      Dialer dialer,
+      Health health,
+      EventLoop loop,
+      TrafficClass trafficClass,
+      Presentation presentation) {
+    this.connector = connector;
+    this.dialer = dialer;
+    this.health = health;
     this.loop = loop;
-    this.lane = lane;
+    this.trafficClass = trafficClass;
     this.presentation = presentation;
     this.streamsPerConnection =
-        lane.transport() == TrafficClass.Transport.HTTP2_IF_POSSIBLE ? 100 : 1;
+        trafficClass.transport() == TrafficClass.Transport.HTTP2_IF_POSSIBLE ? 100 : 1;
     this.bulkDialFrom = now();
   }
 
   void open(StreamRequest request) {
-    if (backend.health.isAvailable()) {
+    if (health.isAvailable()) {
       waiting.add(request);
       serve();
     } else {
-      request.onUnreachable(backend.health.lastFailure());
+      request.onUnreachable(health.lastFailure());
     }
   }
 
   /** Never waits: with no connection free it returns false, and dials one for a later request. */
   boolean openIfFree(StreamRequest request) {
-    if (!backend.health.isAvailable()) {
+    if (!health.isAvailable()) {
       return false;
     }
     TlsProfile current = followRotation();
@@ -73,7 +85,7 @@ final class Pool {
   }
 
   /** Called from inside a connection's own callbacks, so new streams start only afterwards. */
-  void roomChanged(ServerConnection connection) {
+  private void roomChanged(ServerConnection connection) {
     if (!connection.listed) {
       connection.listed = true;
       // The latest used comes first, so that spare ones fall idle and are closed.
@@ -91,13 +103,12 @@ final class Pool {
 
   void sweep(long now) {
     List.copyOf(connections)
-        .forEach(
-            each -> Guarded.run("Sweeping a connection", () -> each.sweep(now, backend.health)));
+        .forEach(each -> Guarded.run("Sweeping a connection", () -> each.sweep(now, health)));
   }
 
   /** Each connection closes once its streams have ended. usher's own watches start anew at once. */
   void drain() {
-    if (lane == TrafficClass.OWN_STREAM) {
+    if (trafficClass == TrafficClass.OWN_STREAM) {
       close();
     } else if (waiting.isEmpty()) {
       List.copyOf(connections).forEach(each -> each.http().drain());
@@ -135,13 +146,26 @@ final class Pool {
 
   private void dial(TlsProfile current) {
     dials++;
-    Future<ServerConnection> dial = backend.dial(loop, current);
-    dial.addListener(done -> loop.execute(() -> dialed(dial, current)));
+    long startedAt = now();
+    boolean room = connector.hasRoomFor(current.transport());
+    Future<ServerConnection> dial =
+        room
+            ? dialer.dial(loop, current)
+            : loop.newFailedFuture(new IOException("too many connections are open"));
+    dial.addListener(
+        done -> {
+          if (dial.isSuccess()) {
+            health.connected();
+          } else if (room && !dialer.isClosed()) {
+            health.failed(startedAt, dial.cause());
+          }
+          loop.execute(() -> dialed(dial, current));
+        });
   }
 
   /** After a rotation, open streams carry on where they are and new ones get new connections. */
   private TlsProfile followRotation() {
-    TlsProfile current = backend.upstream.profile(lane, presentation);
+    TlsProfile current = connector.profile(trafficClass, presentation);
     if (!current.equals(profile)) {
       profile = current;
       List.copyOf(connections).forEach(each -> each.http().drain());
@@ -151,7 +175,7 @@ final class Pool {
 
   private void dialed(Future<ServerConnection> dial, TlsProfile dialedWith) {
     dials--;
-    if (lane == TrafficClass.BULK && !(dial.isSuccess() && dial.getNow().turnToBulk())) {
+    if (trafficClass == TrafficClass.BULK && !(dial.isSuccess() && dial.getNow().turnToBulk())) {
       bulkDialFrom = now() + BULK_RETRY_NANOS;
       return;
     }
@@ -163,10 +187,10 @@ final class Pool {
     int room = connection.http().room();
     connections.add(connection);
     connection.channel().closeFuture().addListener(closed -> forget(connection));
-    connection.join(this);
+    connection.onRoom(() -> roomChanged(connection));
     if (room == 0) {
       failWaiting(new IOException("the server closed a new connection before it was used"));
-    } else if (!dialedWith.equals(profile) || backend.isClosed()) {
+    } else if (!dialedWith.equals(profile) || dialer.isClosed()) {
       connection.http().drain();
     }
     streamsPerConnection = room > 0 ? room : streamsPerConnection;
@@ -174,7 +198,7 @@ final class Pool {
   }
 
   private long now() {
-    return backend.upstream.clock.getAsLong();
+    return connector.clock.getAsLong();
   }
 
   private void forget(ServerConnection connection) {
@@ -188,7 +212,7 @@ final class Pool {
 
   /** Fails those that the lost connection was for, or all if no other is on its way. */
   private void failWaiting(Throwable cause) {
-    int count = dials == 0 || backend.isClosed() ? waiting.size() : streamsPerConnection;
+    int count = dials == 0 || dialer.isClosed() ? waiting.size() : streamsPerConnection;
     for (; count > 0 && !waiting.isEmpty(); count--) {
       StreamRequest request = waiting.remove();
       if (request.isWaiting()) {

@@ -28,7 +28,7 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
   private final Channel channel;
   private final Promise<ServerConnection> ready;
   private Connection.@Nullable Outbound http;
-  private @Nullable Pool pool;
+  private @Nullable Runnable onRoom;
   private String protocol = "";
   private boolean bulk;
   private boolean heard = true;
@@ -68,8 +68,8 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
     return bulk;
   }
 
-  void join(Pool owner) {
-    pool = owner;
+  void onRoom(Runnable listener) {
+    onRoom = listener;
   }
 
   Channel channel() {
@@ -130,8 +130,8 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
 
   private void roomChanged() {
     used = true;
-    if (pool != null) {
-      pool.roomChanged(this);
+    if (onRoom != null) {
+      onRoom.run();
     } else if (http().room() > 0) {
       ready.trySuccess(this);
     }

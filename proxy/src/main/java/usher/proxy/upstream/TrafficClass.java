@@ -36,7 +36,7 @@ public enum TrafficClass {
   }
 
   /**
-   * The lane for a request that the server has left unprocessed so many times. Other callers' 401s
+   * The class for a request that the server has left unprocessed so many times. Other callers' 401s
    * can retire one HTTP/2 connection after another, but not one that a request has to itself.
    */
   public TrafficClass afterGoAways(int count) {

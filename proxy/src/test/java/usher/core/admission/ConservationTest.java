@@ -55,10 +55,10 @@ class ConservationTest {
             clock,
             Policy.builtIn(),
             new WatchLimits(WATCHES_IN_ALL, WATCHES_IN_ALL),
-            metrics.observer());
+            metrics.requests());
     FlowControl control =
         auto
-            ? FlowControl.adaptive(setup, (target, answer) -> answer.accept(0), random)
+            ? Requests.adaptive(setup, (target, answer) -> answer.accept(0), random)
             : FlowControl.fixed(setup, 5 + random.nextInt(80));
     clock.advance(Duration.ofMillis(1));
     int standingTimers = clock.pendingTimers();
@@ -123,7 +123,8 @@ class ConservationTest {
     int choice = random.nextInt(8);
     switch (choice) {
       case 0, 1 ->
-          permit.responded(pick(List.of(200, 200, 200, 403, 429), random), random.nextBoolean());
+          permit.responded(
+              "", pick(List.of(200, 200, 200, 403, 429), random), random.nextBoolean());
       case 2 -> permit.received(1 << random.nextInt(24));
       case 3 -> permit.initialEventsEnded();
       case 4 -> permit.readerPaused(random.nextBoolean());

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import usher.core.cost.WorkEstimate;
 import usher.core.policy.Policy;
 import usher.core.queuing.LevelStatus;
 import usher.core.request.Arrival;
@@ -34,7 +35,7 @@ class FlowControlTest {
     FlowControl.Setup setup = Requests.setup(clock, Policy.builtIn());
     control =
         auto
-            ? FlowControl.adaptive(setup, (target, answer) -> answer.accept(0), new Random(1))
+            ? Requests.adaptive(setup, (target, answer) -> answer.accept(0), new Random(1))
             : FlowControl.fixed(setup, 600);
   }
 
@@ -53,13 +54,15 @@ class FlowControlTest {
   }
 
   @Test
-  void aPermitTellsTheSizeOfAResponseOnlyOnceItHasBeenMeasured() {
+  void aDecisionTellsTheSizeOfAResponseOnlyOnceItHasBeenMeasured() {
     start(true);
     Attempt first = send(ALICE, PODS);
-    assertThat(first.permit().expectedBytes()).isZero();
+    assertThat(first.decisions().get(0).estimate().measured()).isFalse();
     first.answer(3_000_000);
 
-    assertThat(send(ALICE, PODS).permit().expectedBytes()).isEqualTo(3_000_000);
+    assertThat(send(ALICE, PODS).decisions().get(0).estimate())
+        .matches(WorkEstimate::measured)
+        .matches(estimate -> estimate.bytes() == 3_000_000);
   }
 
   @ParameterizedTest
@@ -94,7 +97,8 @@ class FlowControlTest {
     assertThat(seatsInUse()).isPositive();
     stream(endless, 100_000, 10);
     assertThat(seatsInUse()).isZero();
-    assertThat(control.explain(parse("PUT", PODS + "/b"), ALICE).interestedWatches()).isEqualTo(3);
+    assertThat(control.explain(parse("PUT", PODS + "/b"), ALICE, "").interestedWatches())
+        .isEqualTo(3);
   }
 
   @Test
@@ -105,16 +109,17 @@ class FlowControlTest {
     watch.permit().received(5_000_000);
     run(1_000);
 
-    assertThat(control.explain(parse("GET", PODS + "?watch"), ALICE).price().bytes())
+    assertThat(control.explain(parse("GET", PODS + "?watch"), ALICE, "").estimate().bytes())
         .isEqualTo(5_000_000);
   }
 
   @Test
-  void aCompressedListIsPricedByItsTrueSize() {
+  void aCompressedListIsEstimatedByItsTrueSize() {
     start(false);
     send(ALICE, PODS).begin(30_000).permit().complete(550_000);
 
-    assertThat(control.explain(parse("GET", PODS), ALICE).cost().initialSeats()).isEqualTo(6);
+    assertThat(control.explain(parse("GET", PODS), ALICE, "").estimate().initialSeats())
+        .isEqualTo(6);
   }
 
   @ParameterizedTest

@@ -36,27 +36,27 @@ class ObserveModeTest {
     usher.setObserving(true);
     List<Attempt> attempts = List.of(get(), get(), get(), get());
     assertThat(attempts).allMatch(Attempt::admitted);
-    assertThat(rehearsal(attempts.get(0))).isCompletedWithValue(new ShadowResult(0, null));
-    assertThat(rehearsal(attempts.get(3)).join().refusal().reason()).isEqualTo(Reason.QUEUE_FULL);
+    assertThat(shadow(attempts.get(0))).isCompletedWithValue(new ShadowResult(0, null));
+    assertThat(shadow(attempts.get(3)).join().refusal().reason()).isEqualTo(Reason.QUEUE_FULL);
 
     clock.advance(Duration.ofSeconds(2));
     attempts.forEach(attempt -> attempt.answer(10));
-    assertThat(rehearsal(attempts.get(2))).isNotDone();
+    assertThat(shadow(attempts.get(2))).isNotDone();
     clock.advance(Duration.ofSeconds(4));
 
-    assertThat(rehearsal(attempts.get(1)).join().waitedNanos()).isEqualTo(2_000_000_000L);
-    assertThat(rehearsal(attempts.get(2)).join().waitedNanos()).isEqualTo(4_000_000_000L);
+    assertThat(shadow(attempts.get(1)).join().waitedNanos()).isEqualTo(2_000_000_000L);
+    assertThat(shadow(attempts.get(2)).join().waitedNanos()).isEqualTo(4_000_000_000L);
     assertIdle();
   }
 
   @Test
-  void aRehearsedTurnTimesOutWhileItsRequestRuns() {
+  void aShadowTurnTimesOutWhileItsRequestRuns() {
     usher.setObserving(true);
     Attempt first = get();
     Attempt second = get();
     clock.advance(Duration.ofSeconds(15));
 
-    assertThat(rehearsal(second).join().refusal().reason()).isEqualTo(Reason.TIME_OUT);
+    assertThat(shadow(second).join().refusal().reason()).isEqualTo(Reason.TIME_OUT);
     assertThat(second.decisions()).hasSize(1);
     first.answer(10);
     second.answer(10);
@@ -87,7 +87,7 @@ class ObserveModeTest {
     usher.setObserving(false);
 
     assertIdle();
-    assertThat(rehearsal(served.get(2))).isDone();
+    assertThat(shadow(served.get(2))).isDone();
     assertThat(get().admitted()).isTrue();
     assertThat(get().waits()).isTrue();
   }
@@ -96,8 +96,8 @@ class ObserveModeTest {
     return Requests.admit(usher, clock, Requests.user("alice"), "GET", POD);
   }
 
-  private static CompletableFuture<ShadowResult> rehearsal(Attempt attempt) {
-    return ((Admission.Admitted) attempt.decisions().get(0)).rehearsal().toCompletableFuture();
+  private static CompletableFuture<ShadowResult> shadow(Attempt attempt) {
+    return ((Admission.Admitted) attempt.decisions().get(0)).shadow().toCompletableFuture();
   }
 
   private void assertIdle() {

@@ -3,14 +3,12 @@ package usher.core.admission;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import usher.core.override.RuleSet;
 import usher.core.policy.Policy;
 import usher.core.policy.PriorityLevel;
-import usher.core.request.Refusal;
 import usher.core.request.User;
 import usher.core.time.FakeClock;
 import usher.testing.Requests;
@@ -48,21 +46,19 @@ class OverridesTest {
 
   @Test
   void denyRefusesTheQueuedAndEndsOpenWatchesOnly() {
-    List<Refusal> ended = new ArrayList<>();
+
     Attempt watch = send(MASTER, WATCH).begin(0);
     Attempt lateWatch = send(MASTER, WATCH);
     Attempt othersWatch = send(Requests.user("admin", "system:masters"), WATCH);
     Attempt running = send(MALLORY, POD);
     Attempt queued = send(MALLORY, POD);
     Attempt innocent = send(ALICE, POD);
-    List.of(watch, othersWatch, running).forEach(each -> each.permit().whenRevoked(ended::add));
 
     usher.setRules(Rules.inForce(BLOCK));
 
     assertThat(queued.refusal().source()).contains("r0");
-    assertThat(ended).hasSize(1);
-    lateWatch.permit().whenRevoked(ended::add);
-    assertThat(ended).hasSize(2);
+    assertThat(List.of(watch, lateWatch)).allMatch(each -> each.revocations().size() == 1);
+    assertThat(List.of(othersWatch, running)).allMatch(each -> each.revocations().isEmpty());
     running.answer(1);
     assertThat(innocent.admitted()).isTrue();
   }
@@ -162,7 +158,7 @@ class OverridesTest {
   void explainGivesTheRuleAndTheReasons() {
     usher.setRules(Rules.inForce("selector: userAgent=vector, priorityLevel: workload-low"));
     String target = "/api/v1/pods?limit=500&resourceVersion=0";
-    assertThat(usher.explain(Requests.parse("GET", target), MASTER).reasons().get(0))
+    assertThat(usher.explain(Requests.parse("GET", target), MASTER, "").reasons().get(0))
         .startsWith("No response to this query has been measured");
     send(MASTER, target).answer(2_340_000);
 

@@ -39,10 +39,10 @@ class SteeringConservationTest {
     FakeClock clock = new FakeClock();
     Metrics metrics = new Metrics();
     var setup =
-        new FlowControl.Setup(clock, Policy.builtIn(), new WatchLimits(6, 100), metrics.observer());
+        new FlowControl.Setup(clock, Policy.builtIn(), new WatchLimits(6, 100), metrics.requests());
     FlowControl usher =
         adaptive
-            ? FlowControl.adaptive(setup, (target, answer) -> answer.accept(200), random)
+            ? Requests.adaptive(setup, (target, answer) -> answer.accept(200), random)
             : FlowControl.fixed(setup, 30);
     List<RuleSet> ruleSets =
         List.of(
@@ -77,7 +77,7 @@ class SteeringConservationTest {
     for (Attempt attempt : all) {
       assertThat(attempt.decisions()).hasSizeLessThanOrEqualTo(1);
       if (attempt.admitted()) {
-        var rehearsal = ((Admission.Admitted) attempt.decisions().get(0)).rehearsal();
+        var rehearsal = ((Admission.Admitted) attempt.decisions().get(0)).shadow();
         assertThat(rehearsal == null || rehearsal.toCompletableFuture().isDone()).isTrue();
       }
     }

@@ -1,7 +1,7 @@
 package usher.core.capacity;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static usher.core.cost.Price.CORE_SEATS;
+import static usher.core.cost.WorkEstimate.CORE_SEATS;
 
 import org.junit.jupiter.api.Test;
 

@@ -10,11 +10,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
+import usher.core.request.Arrival;
+import usher.core.request.User;
+import usher.core.watch.WatchTracker;
 import usher.testing.Vectors;
 
 class FixedEstimatorTest {
   private static final String PODS = "/api/v1/namespaces/a/pods";
-  private final FixedEstimator prices = new FixedEstimator();
+  private final FixedEstimator estimator = new FixedEstimator(new WatchTracker());
 
   static Stream<JsonNode> vectors() throws IOException {
     return Vectors.read("mutating-cost");
@@ -23,8 +26,8 @@ class FixedEstimatorTest {
   @ParameterizedTest
   @MethodSource("vectors")
   void chargesWritesAsTheServerDoes(JsonNode vector) {
-    Cost cost =
-        prices.price(
+    WorkEstimate cost =
+        estimator.estimate(
             parse("PUT", PODS + "/b"),
             vector.get("interested").asInt(),
             vector.get("maxSeats").asInt());
@@ -42,7 +45,8 @@ class FixedEstimatorTest {
     "GET, " + PODS + "?watch&resourceVersion=5"
   })
   void someRequestsAlwaysCostOneSeat(String method, String target) {
-    assertThat(prices.price(parse(method, target), 5_000, 10)).isEqualTo(Cost.ONE_SEAT);
+    assertThat(estimator.estimate(parse(method, target), 5_000, 10))
+        .isEqualTo(WorkEstimate.ONE_SEAT);
   }
 
   @Test
@@ -69,10 +73,12 @@ class FixedEstimatorTest {
   }
 
   private int seats(String target, int cap) {
-    return prices.price(parse("GET", target), 0, cap).initialSeats();
+    return estimator.estimate(parse("GET", target), 0, cap).initialSeats();
   }
 
   private void see(String target, int status, long bytes, boolean whole) {
-    prices.learn(parse("GET", target), new Observation(status, true, bytes, 1, 1, whole, false));
+    estimator.learn(
+        new Arrival(parse("GET", target), User.ANONYMOUS, "", "", "", 0, "", 0),
+        new Observation(status, true, bytes, 1, 1, whole, false));
   }
 }

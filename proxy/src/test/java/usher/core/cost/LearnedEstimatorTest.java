@@ -7,6 +7,9 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import usher.core.request.Arrival;
+import usher.core.request.RequestInfo;
+import usher.core.request.User;
 import usher.core.time.FakeClock;
 import usher.core.watch.WatchTracker;
 
@@ -18,7 +21,7 @@ class LearnedEstimatorTest {
   private final WatchTracker watches = new WatchTracker();
   private long delay;
   private final FakeClock clock = new FakeClock();
-  private final LearnedEstimator prices =
+  private final LearnedEstimator estimator =
       new LearnedEstimator(clock, watches, () -> MS, () -> delay);
 
   @ParameterizedTest
@@ -54,7 +57,7 @@ class LearnedEstimatorTest {
         "fieldSelector=a!=b",
         "watch"
       })
-  void varyingAQueryDoesNotResetItsPrice(String query) {
+  void varyingAQueryDoesNotResetItsEstimate(String query) {
     see("GET", PODS, 20_000_000, 300);
 
     assertThat(get(PODS + "?" + query).workNanos()).isGreaterThanOrEqualTo(get(PODS).workNanos());
@@ -81,11 +84,10 @@ class LearnedEstimatorTest {
   @Test
   void aSmallEncodingDoesNotVouchForALargeOne() {
     var metadataOnly =
-        new LearnedEstimator.Item(
-            parse("GET", PODS), JSON + ";as=PartialObjectMetadataList", 0, "", 0);
-    prices.learn(metadataOnly, seen(40_000, 2));
+        arrival(parse("GET", PODS), JSON + ";as=PartialObjectMetadataList", 0, "", 0);
+    estimator.learn(metadataOnly, seen(40_000, 2));
 
-    assertThat(prices.price(metadataOnly).costly()).isFalse();
+    assertThat(estimate(metadataOnly).costly()).isFalse();
     assertThat(get(PODS).costly()).isTrue();
   }
 
@@ -106,16 +108,16 @@ class LearnedEstimatorTest {
     }
 
     assertThat(get(PODS).costly()).isFalse();
-    assertThat(prices.price(item("PUT", PODS + "/b")).costly()).isFalse();
+    assertThat(estimate(item("PUT", PODS + "/b")).costly()).isFalse();
   }
 
   @Test
   void aResponseCutShortCanOnlyRaiseAPrice() {
     see("GET", PODS, 2_000_000, 10);
-    prices.learn(item("GET", PODS), seen(10, 1).cutShort());
+    estimator.learn(item("GET", PODS), seen(10, 1).cutShort());
     assertThat(get(PODS).bytes()).isEqualTo(2_000_000);
 
-    prices.learn(item("GET", PODS), seen(9_000_000, 1).cutShort());
+    estimator.learn(item("GET", PODS), seen(9_000_000, 1).cutShort());
     assertThat(get(PODS).bytes()).isEqualTo(9_000_000);
   }
 
@@ -123,14 +125,8 @@ class LearnedEstimatorTest {
   void aCreateIsChargedForWatchesOfItsName() {
     open(1_000, PODS + "?watch&fieldSelector=metadata.name=b");
 
-    assertThat(
-            prices
-                .price(new LearnedEstimator.Item(parse("POST", PODS), JSON, 100, "b", 0))
-                .costly())
-        .isTrue();
-    assertThat(
-            prices.price(new LearnedEstimator.Item(parse("POST", PODS), JSON, 100, "c", 0)).cost())
-        .isEqualTo(Cost.ONE_SEAT);
+    assertThat(estimate(arrival(parse("POST", PODS), JSON, 100, "b", 0)).costly()).isTrue();
+    assertThat(estimate(arrival(parse("POST", PODS), JSON, 100, "c", 0)).width()).isOne();
   }
 
   @Test
@@ -138,31 +134,33 @@ class LearnedEstimatorTest {
     open(100, PODS + "?watch");
     see("PUT", PODS + "/b", 4_000, 1);
     see("GET", PODS, 500 * 4_000, 30);
-    double one = eventSeatNanos(prices.price(item("PUT", PODS + "/b")));
+    double one = eventSeatNanos(estimate(item("PUT", PODS + "/b")));
 
-    assertThat(eventSeatNanos(prices.price(item("DELETE", PODS))) / one).isBetween(499.0, 501.0);
+    assertThat(eventSeatNanos(estimate(item("DELETE", PODS))) / one).isBetween(499.0, 501.0);
   }
 
   @Test
   void onlyAWriteThatSucceededWaitsForItsEvents() {
     open(2_000, PODS + "?watch");
     var write = item("PUT", PODS + "/b");
-    Price price = prices.price(write);
+    WorkEstimate estimate = estimate(write);
 
-    assertThat(prices.afterNanos(write, price, seen(2_000, 3))).isGreaterThan(20 * MS);
+    assertThat(estimator.additionalLatencyNanos(write, estimate, seen(2_000, 3)))
+        .isGreaterThan(20 * MS);
     assertThat(
-            prices.afterNanos(write, price, new Observation(409, true, 200, MS, MS, true, false)))
+            estimator.additionalLatencyNanos(
+                write, estimate, new Observation(409, true, 200, MS, MS, true, false)))
         .isZero();
   }
 
   @Test
   void aWriteThatWasQuickIsCostlyOnlyOnceItHasBeenSlowForLong() {
     var write = item("PUT", PODS + "/b");
-    prices.learn(write, seen(2_000, 5));
+    estimator.learn(write, seen(2_000, 5));
     int seconds = 0;
-    while (!prices.price(write).costly() && seconds < 600) {
+    while (!estimate(write).costly() && seconds < 600) {
       clock.advance(Duration.ofSeconds(1));
-      prices.learn(write, seen(2_000, 2_000));
+      estimator.learn(write, seen(2_000, 2_000));
       seconds++;
     }
 
@@ -172,14 +170,14 @@ class LearnedEstimatorTest {
   @Test
   void oneProgramsQuickWritesDoNotVouchForAnothers() {
     see("PUT", PODS + "/b", 2_000, 5);
-    var others = new LearnedEstimator.Item(parse("PUT", PODS + "/c"), JSON, 0, "", 7);
-    prices.learn(others, seen(2_000, 500));
+    var others = arrival(parse("PUT", PODS + "/c"), JSON, 0, "", 7);
+    estimator.learn(others, seen(2_000, 500));
 
-    assertThat(prices.price(others).costly()).isTrue();
+    assertThat(estimate(others).costly()).isTrue();
   }
 
-  private static double eventSeatNanos(Price price) {
-    return (double) price.cost().width() * price.cost().additionalLatencyNanos();
+  private static double eventSeatNanos(WorkEstimate estimate) {
+    return (double) estimate.width() * estimate.additionalLatencyNanos();
   }
 
   private void open(int count, String target) {
@@ -188,19 +186,29 @@ class LearnedEstimatorTest {
     }
   }
 
-  private Price get(String target) {
-    return prices.price(item("GET", target));
+  private WorkEstimate get(String target) {
+    return estimate(item("GET", target));
   }
 
   private void see(String method, String target, long bytes, long millis) {
-    prices.learn(item(method, target), seen(bytes, millis));
+    estimator.learn(item(method, target), seen(bytes, millis));
   }
 
   private static Observation seen(long bytes, long millis) {
     return new Observation(200, true, bytes, millis * MS, millis * MS, true, false);
   }
 
-  private static LearnedEstimator.Item item(String method, String target) {
-    return new LearnedEstimator.Item(parse(method, target), JSON, 0, "", 0);
+  private static Arrival item(String method, String target) {
+    return arrival(parse(method, target), JSON, 0, "", 0);
+  }
+
+  private WorkEstimate estimate(Arrival arrival) {
+    return estimator.estimate(arrival, 0);
+  }
+
+  private static Arrival arrival(
+      RequestInfo request, String accept, long bodyBytes, String name, int program) {
+    return new Arrival(
+        request, User.ANONYMOUS, "", "program-" + program, accept, bodyBytes, name, 0);
   }
 }

@@ -196,7 +196,7 @@ class CapacityTest {
 
     world.run(6);
     var write = Requests.parse("PATCH", "/api/v1/namespaces/quiet/configmaps/small");
-    assertThat(world.usher.explain(write, user("quiet")).lane()).isEqualTo("cheap");
+    assertThat(world.usher.explain(write, user("quiet"), "").estimate().costly()).isFalse();
     assertThat(quiet.refused).isZero();
   }
 

@@ -9,7 +9,7 @@ import usher.core.time.FakeClock;
 
 /**
  * An API server as far as flow control can tell: cores that take turns in 10 ms slices as Go's do,
- * an etcd with so many workers, and a network. It knows nothing of usher's prices.
+ * an etcd with so many workers, and a network. It knows nothing of usher's estimator.
  */
 final class ModelServer {
   static final long MS = 1_000_000;
@@ -111,7 +111,7 @@ final class ModelServer {
       clock.schedule(
           roundTrip,
           () -> {
-            permit.responded(429, false);
+            permit.responded("", 429, false);
             done.run();
           });
       return;
@@ -125,7 +125,7 @@ final class ModelServer {
           inFlight--;
           bytesInFlight -= work.bytes();
           fanOut(work.events());
-          permit.responded(200, true);
+          permit.responded("", 200, true);
           permit.received((int) work.bytes());
           done.run();
         });

@@ -11,7 +11,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import usher.core.admission.Admission;
+import usher.core.queuing.adaptive.LaneName;
 import usher.core.request.Arrival;
+import usher.core.request.RequestInfo;
 import usher.core.request.User;
 import usher.core.simulation.ModelServer.Work;
 import usher.core.simulation.Simulation.Call;
@@ -45,11 +47,12 @@ class NeighboursTest {
     Results lists =
         world.closedLoop(8, i -> Call.of(user("mallory"), "agent", "GET", CONFIG_MAPS, BIG));
     for (int i = 0; i < 300; i++) {
-      world.usher.admit(
+      Requests.admit(
+          world.usher,
           arrival("POST", "/api/v1/namespaces/n/events", 300),
           decision -> {
             if (decision instanceof Admission.Admitted admitted) {
-              admitted.permit().responded(429, statusBody);
+              admitted.permit().responded("", 429, statusBody);
               admitted.permit().complete(0);
             }
           });
@@ -132,7 +135,12 @@ class NeighboursTest {
     }
     watch.permit().initialEventsEnded();
 
-    assertThat(world.usher.explain(parse("GET", CONFIG_MAPS + "?watch=1"), pod(0)).price().bytes())
+    assertThat(
+            world
+                .usher
+                .explain(parse("GET", CONFIG_MAPS + "?watch=1"), pod(0), "")
+                .estimate()
+                .bytes())
         .isEqualTo(5_000_000);
   }
 
@@ -150,7 +158,8 @@ class NeighboursTest {
   }
 
   private String lane(String target) {
-    return world.usher.explain(parse("GET", target), user("alice")).lane();
+    RequestInfo request = parse("GET", target);
+    return LaneName.of(request, world.usher.explain(request, user("alice"), "").estimate()).label();
   }
 
   private Arrival arrival(String method, String target, long bodyBytes) {

@@ -23,7 +23,7 @@ class ObservedStormTest {
     Results flood = world.closedLoop(64, i -> list);
     world.run(40);
 
-    Map<String, ShadowTotals> observed = world.usher.takeRehearsals();
+    Map<String, ShadowTotals> observed = world.usher.takeShadowTotals();
     double observedP99 = quiet.millis(0.99);
     assertThat(flood.refused).isZero();
     assertThat(observed).containsOnlyKeys("workload-low");

@@ -80,8 +80,7 @@ final class Simulation {
 
   private FlowControl addReplica() {
     FlowControl replica =
-        FlowControl.adaptive(
-            Requests.setup(clock, Policy.builtIn()), server.probes(), new Random(3));
+        Requests.adaptive(Requests.setup(clock, Policy.builtIn()), server.probes(), new Random(3));
     replicas.add(replica);
     return replica;
   }
@@ -215,7 +214,8 @@ final class Simulation {
             sentAt);
     FlowControl replica =
         replicas.get(Math.floorMod(call.user().name().hashCode(), replicas.size()));
-    replica.admit(
+    Requests.admit(
+        replica,
         arrival,
         admission -> {
           if (admission instanceof Admission.Admitted admitted) {

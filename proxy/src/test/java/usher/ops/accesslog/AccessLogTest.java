@@ -16,11 +16,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import usher.core.admission.Admission;
-import usher.core.admission.Charge;
 import usher.core.admission.ShadowResult;
+import usher.core.cost.WorkEstimate;
 import usher.core.request.Reason;
 import usher.core.request.Refusal;
-import usher.proxy.relay.Report;
 import usher.testing.Requests;
 
 @Timeout(60)
@@ -89,11 +88,12 @@ class AccessLogTest {
   @Test
   void aLineWaitsForWhatEnforcingWouldHaveDone() {
     CompletableFuture<String> line = new CompletableFuture<>();
-    CompletableFuture<ShadowResult> rehearsal = new CompletableFuture<>();
+    CompletableFuture<ShadowResult> shadow = new CompletableFuture<>();
     try (AccessLog log = new AccessLog(lines -> line.complete(new String(lines, UTF_8)))) {
       log.accept(
-          report("a", new Admission.Admitted(null, "s", "l", 0, Charge.NOTHING, "", rehearsal)));
-      rehearsal.complete(new ShadowResult(15_000_000_000L, new Refusal(Reason.TIME_OUT, "", 1)));
+          report(
+              "a", new Admission.Admitted(null, "s", "l", 0, WorkEstimate.NOTHING, "", 0, shadow)));
+      shadow.complete(new ShadowResult(15_000_000_000L, new Refusal(Reason.TIME_OUT, "", 1)));
 
       assertThat(line.join())
           .contains(
@@ -113,7 +113,7 @@ class AccessLogTest {
     written.addAndGet(new String(lines, UTF_8).lines().count());
   }
 
-  private static Report report(String user, Admission admission) {
+  private static Report report(String user, Admission.Decision admission) {
     return new Report(
         "127.0.0.1",
         "GET",

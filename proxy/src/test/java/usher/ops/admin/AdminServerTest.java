@@ -32,7 +32,7 @@ class AdminServerTest {
   private final FlowControl flowControl =
       FlowControl.fixed(
           new FlowControl.Setup(
-              new FakeClock(), Policy.builtIn(), new WatchLimits(10, 10), metrics.observer()),
+              new FakeClock(), Policy.builtIn(), new WatchLimits(10, 10), metrics.requests()),
           600);
   private AdminServer server;
 

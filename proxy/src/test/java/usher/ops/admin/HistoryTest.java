@@ -7,6 +7,7 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import usher.core.admission.FlowControl;
 import usher.core.policy.Policy;
+import usher.core.request.Arrival;
 import usher.core.time.FakeClock;
 import usher.ops.admin.History.Point;
 import usher.ops.flows.Flows;
@@ -17,11 +18,21 @@ class HistoryTest {
   void keepsAPointForEachOfTheLastSeconds() {
     FakeClock clock = new FakeClock();
     FlowControl control = FlowControl.fixed(Requests.setup(clock, Policy.builtIn()), 600);
-    Flows flows = new Flows(control, clock);
+    Flows flows = new Flows(clock);
     History history = new History(clock, control, flows);
     clock.advance(Duration.ofSeconds(400));
-    Requests.admit(flows, clock, Requests.user("alice"), "GET", "/version").answer(1);
-    Requests.admit(flows, clock, Requests.user("alice"), "GET", "/version");
+    Arrival arrival =
+        new Arrival(
+            Requests.parse("GET", "/version"),
+            Requests.user("alice"),
+            "",
+            "",
+            "",
+            0,
+            "",
+            clock.nanos());
+    Requests.reported(control, arrival, Requests.reporter(flows, clock)).answer(1);
+    Requests.reported(control, arrival, Requests.reporter(flows, clock));
     clock.advance(Duration.ofSeconds(2));
 
     assertThat(history.points())

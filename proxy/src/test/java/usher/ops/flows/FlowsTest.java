@@ -29,7 +29,7 @@ class FlowsTest {
 
   private final FakeClock clock = new FakeClock();
   private FlowControl control = FlowControl.fixed(Requests.setup(clock, Policy.builtIn()), 600);
-  private Flows flows = new Flows(control, clock);
+  private Flows flows = new Flows(clock);
 
   @Test
   void ratesCoverTheLastTenSecondsAndThenGo() {
@@ -54,13 +54,31 @@ class FlowsTest {
   }
 
   @Test
+  void aClientThatIsCountedOnSeveralThreadsIsOneRow() throws InterruptedException {
+    for (int i = 0; i < 10; i++) {
+      Thread loop = new Thread(() -> ask(user("alice"), "kubectl", WATCH).begin(100));
+      loop.start();
+      loop.join();
+    }
+
+    assertThat(flows.top())
+        .singleElement()
+        .satisfies(flow -> assertThat(flow.openWatches()).isEqualTo(10))
+        .satisfies(
+            flow ->
+                assertThat(flow.shapes())
+                    .singleElement()
+                    .matches(kind -> kind.bytesPerSecond() == 1000));
+  }
+
+  @Test
   void theCostliestIsFirstEvenIfExemptAndRare() {
     control =
-        FlowControl.adaptive(
+        Requests.adaptive(
             Requests.setup(clock, Policy.builtIn()),
             (target, answer) -> {},
             new SplittableRandom(1));
-    flows = new Flows(control, clock);
+    flows = new Flows(clock);
     for (int i = 0; i < 5; i++) {
       take(ask(user("root", "system:masters"), "script", LIST), 500, 50_000_000);
       take(ask(user("root", "system:masters"), "script", GET), 1, 500);
@@ -92,7 +110,7 @@ class FlowsTest {
   void aWatchsBytesCountWhileItIsOpen() {
     Attempt watch = ask(user("alice"), "informer", WATCH).begin(0);
     clock.advance(Duration.ofSeconds(60));
-    watch.permit().received(5000);
+    watch.receive(5000);
 
     assertThat(flows.top())
         .extracting(
@@ -101,7 +119,7 @@ class FlowsTest {
             FlowStats::bytesPerSecond,
             FlowStats::requestsPerSecond)
         .containsExactly(tuple(1, 0, 500L, 0.0));
-    watch.permit().abandon();
+    watch.abandon();
     watch.permit().complete(0);
     assertThat(flows.top().get(0).openWatches()).isZero();
   }
@@ -224,12 +242,12 @@ class FlowsTest {
         .extracting(FlowStats::user, FlowStats::moreUsers, FlowStats::openWatches)
         .containsExactly(tuple("system:node:*", true, 5000));
 
-    watches.forEach(watch -> watch.permit().received(10));
+    watches.forEach(watch -> watch.receive(10));
     assertThat(flows.top())
         .extracting(FlowStats::openWatches, FlowStats::bytesPerSecond)
         .containsExactly(tuple(5000, 5000L));
 
-    watches.forEach(watch -> watch.permit().abandon());
+    watches.forEach(watch -> watch.abandon());
     clock.advance(Duration.ofSeconds(20));
     assertThat(flows.top()).isEmpty();
   }
@@ -273,7 +291,7 @@ class FlowsTest {
     PriorityLevel only =
         new PriorityLevel("catch-all", false, 5, 0, null, new PriorityLevel.Queuing(1, 1, 9));
     control = FlowControl.fixed(Requests.setup(clock, new Policy(List.of(), List.of(only))), 1);
-    flows = new Flows(control, clock);
+    flows = new Flows(clock);
   }
 
   private void take(Attempt attempt, int millis, int bytes) {
@@ -282,8 +300,9 @@ class FlowsTest {
   }
 
   private Attempt ask(User user, String userAgent, String target) {
-    return Requests.admit(
-        flows,
-        new Arrival(parse("GET", target), user, user.name(), userAgent, "", 0, "", clock.nanos()));
+    return Requests.reported(
+        control,
+        new Arrival(parse("GET", target), user, user.name(), userAgent, "", 0, "", clock.nanos()),
+        Requests.reporter(flows, clock));
   }
 }

@@ -47,7 +47,7 @@ class LimitsTest {
 
     assertThat(posts.get(5).status()).isEqualTo(429);
     assertThat(posts.get(5).text()).contains("(memory)");
-    assertThat(rig.relay.stats().refusals()).containsEntry(Reason.MEMORY, 2L);
+    assertThat(rig.refusals).containsEntry(Reason.MEMORY, 2L);
     Call small = rig.connect(Version.HTTP2).request("PUT", MAPS + "/a", "x".repeat(10_000), ALICE);
     Rig.until(() -> rig.relay.stats().heldBodyBytes() > 250_000);
     rig.gate.releaseAll();
@@ -219,7 +219,7 @@ class LimitsTest {
     Peer flood = rig.connect(Version.HTTP2);
     List<Call> calls = Stream.generate(() -> flood.get(MAPS)).limit(requests).toList();
     calls.get(requests - 1).awaitEnd();
-    assertThat(rig.relay.stats().refusals()).containsKey(Reason.MEMORY);
+    assertThat(rig.refusals).containsKey(Reason.MEMORY);
     assertServed();
   }
 

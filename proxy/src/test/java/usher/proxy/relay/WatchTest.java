@@ -20,6 +20,7 @@ import usher.proxy.relay.rig.Call;
 import usher.proxy.relay.rig.Gate;
 import usher.proxy.relay.rig.Peer;
 import usher.proxy.relay.rig.Rig;
+import usher.proxy.upstream.UpstreamCall;
 
 /** Watches and other long responses, and clients that do not read them. */
 @ParameterizedClass
@@ -136,7 +137,7 @@ class WatchTest {
     // A client that has gone looks like one that has half closed, so silence must end that tunnel.
     exec.reset();
     execSeen.awaitEnd();
-    rig.skipAndSweep(Forwarding.SILENT_SERVER);
+    rig.skipAndSweep(UpstreamCall.SILENT_SERVER);
     Rig.until(() -> rig.relay.stats().tunnels() == 0);
   }
 

@@ -111,7 +111,7 @@ class BalancerTest {
     }
 
     assertThat(b.seen).hasSize(40);
-    assertThat(balancer().moved()).isEqualTo(a.seen.size()).isPositive();
+    assertThat(balancer().retries()).isEqualTo(a.seen.size()).isPositive();
     Rig.until(() -> status(a).weight() < 1);
   }
 
@@ -154,7 +154,7 @@ class BalancerTest {
   @Test
   void movesStopWhenTheBudgetIsSpent() {
     int moves = 0;
-    while (moves < 10_000 && balancer().takeMove(List.of())) {
+    while (moves < 10_000 && balancer().takeRetry(List.of())) {
       moves++;
     }
     assertThat(moves).isBetween(2000, 5000);

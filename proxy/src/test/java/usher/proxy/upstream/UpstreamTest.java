@@ -229,11 +229,11 @@ class UpstreamTest {
     rig.endpoint = new Endpoint(Rig.url(rig.address), null, null, false);
     Call call = rig.start().connect(Version.HTTP2).get("/version", "via", "1.1 other");
     assertThat(call.status()).isEqualTo(508);
-    assertThat(rig.upstream.selfLoop()).isNotDone();
+    assertThat(rig.upstream.selfLoop().found()).isNotDone();
 
     assertThat(rig.upstream.apiClient().call("GET", "/", null, Rig.PATIENCE).join().status())
         .isEqualTo(508);
-    assertThat(rig.upstream.selfLoop()).isDone();
+    assertThat(rig.upstream.selfLoop().found()).isDone();
     rig.upstream.close();
   }
 
@@ -243,7 +243,7 @@ class UpstreamTest {
     rig.endpoint = new Endpoint(Rig.url(rig.address), null, null, false);
     rig.serving = CertificateAuthority.create("own").issueServer("usher", List.of("127.0.0.1"));
     rig.start().upstream.apiClient().call("GET", "/", null, Rig.PATIENCE);
-    assertThat(rig.upstream.selfLoop()).succeedsWithin(Rig.PATIENCE);
+    assertThat(rig.upstream.selfLoop().found()).succeedsWithin(Rig.PATIENCE);
     rig.upstream.close();
   }
 

@@ -1,26 +1,26 @@
 package usher.core.queuing.adaptive;
 
-import java.util.function.Supplier;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
-import usher.core.cost.Price;
+import usher.core.cost.WorkEstimate;
 import usher.core.policy.Flow;
 import usher.core.queuing.Applicant;
 
-/** One request in the lanes. */
-public final class AdaptiveJob {
+/** One request in the lanes: its place and its accounts. */
+class AdaptiveJob {
   /**
    * Whose request this is.
    *
-   * @param fleet the same for all that send this kind of request with this user agent
+   * @param program the same for all that send this kind of request with this user agent
    */
-  public record Owner(Flow flow, String user, String credential, long fleet, long resource) {}
+  record Owner(Flow flow, String user, String credential, long program, long resource) {}
 
   final Owner owner;
   final boolean vital;
   final Applicant applicant;
   final AdaptiveLevel level;
-  private final Supplier<Price> pricing;
-  private Price price;
+  private final IntFunction<WorkEstimate> estimator;
+  private WorkEstimate estimate;
 
   /** What was charged to its accounts at dispatch, or null if it never had to wait. */
   FairOrder.@Nullable Charge charge;
@@ -36,31 +36,33 @@ public final class AdaptiveJob {
       AdaptiveLevel level,
       Owner owner,
       boolean vital,
-      Supplier<Price> pricing,
+      IntFunction<WorkEstimate> estimator,
       Applicant applicant) {
     this.level = level;
     this.owner = owner;
     this.vital = vital;
-    this.pricing = pricing;
+    this.estimator = estimator;
     this.applicant = applicant;
-    this.price = pricing.get();
+    this.estimate = estimator.apply(0);
   }
 
-  public Price price() {
-    return price;
+  public WorkEstimate estimate() {
+    return estimate;
   }
 
-  public LaneName lane() {
-    return LaneName.of(vital, price);
+  LaneName lane() {
+    return LaneName.of(vital, estimate);
   }
 
   int width() {
-    return price.cost().width();
+    return estimate.width();
   }
 
-  /** Only for a job that is about to leave its queue, since the lane may change with the price. */
-  void reprice() {
-    price = pricing.get();
+  /**
+   * Only for a job that is about to leave its queue, since the lane may change with the estimate.
+   */
+  void reestimate() {
+    estimate = estimator.apply(0);
   }
 
   /** The seat-seconds that it has had since it started. */
@@ -79,6 +81,6 @@ public final class AdaptiveJob {
 
   /** The seat-seconds that it is expected to take. */
   double expectedService() {
-    return width() * (price.workNanos() / 1e9);
+    return width() * (estimate.workNanos() / 1e9);
   }
 }

@@ -2,7 +2,7 @@ package usher.core.queuing.adaptive;
 
 import java.util.EnumMap;
 import java.util.Map;
-import usher.core.cost.Price;
+import usher.core.cost.WorkEstimate;
 import usher.core.policy.PriorityLevel;
 import usher.core.queuing.RetryAdvice;
 import usher.core.queuing.SeatLimits;
@@ -13,7 +13,7 @@ final class AdaptiveLevel {
   static final int POLICY_SEATS = 600;
 
   /** A second of one core. The level's other users are not to pay for minutes of one that hung. */
-  private static final double MAX_LEAD_SEAT_SECONDS = Price.CORE_SEATS;
+  private static final double MAX_LEAD_SEAT_SECONDS = WorkEstimate.CORE_SEATS;
 
   final RetryAdvice retryAdvice;
   private final Map<LaneName, Part> parts = new EnumMap<>(LaneName.class);

@@ -5,18 +5,24 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Supplier;
+import java.util.function.IntFunction;
 import java.util.random.RandomGenerator;
 import usher.core.capacity.Capacities;
 import usher.core.capacity.Capacity;
 import usher.core.capacity.LatencySample;
 import usher.core.capacity.ReplicaShare;
 import usher.core.capacity.ShareDemand;
-import usher.core.cost.Price;
+import usher.core.cost.Observation;
+import usher.core.cost.WorkEstimate;
+import usher.core.policy.Flow;
 import usher.core.policy.PriorityLevel;
 import usher.core.queuing.Applicant;
+import usher.core.queuing.Job;
 import usher.core.queuing.LevelStatus;
+import usher.core.queuing.Scheduler;
 import usher.core.queuing.SeatLimits;
+import usher.core.request.Arrival;
+import usher.core.request.Fingerprint;
 import usher.core.request.Reason;
 import usher.core.time.Clock;
 
@@ -24,7 +30,7 @@ import usher.core.time.Clock;
  * Runs the lanes at the limits that capacity gives. No level owns seats: each free one goes to the
  * level that has had least for its shares, so seats are lent at once and return as requests finish.
  */
-public final class AdaptiveScheduler {
+public final class AdaptiveScheduler implements Scheduler {
   /**
    * Debt and allowance change with time alone, so a backlog behind them is looked at this often.
    */
@@ -36,12 +42,13 @@ public final class AdaptiveScheduler {
   /** 5,000 nodes renew their Leases 500 times a second; at this pace none misses its 40 s grace. */
   private static final double VITAL_PACE = 250;
 
-  private static final double VITAL_FLOOR_SEATS = Price.CORE_SEATS;
+  private static final double VITAL_FLOOR_SEATS = WorkEstimate.CORE_SEATS;
 
   private final Clock clock;
   private final Capacities capacity;
   private final QueueBounds bounds;
   private final UnreadResponses unread = new UnreadResponses();
+  private final VitalRequests vitalRequests = new VitalRequests();
   private final Map<String, AdaptiveLevel> levels = new TreeMap<>();
   private final Lane vital;
   private final Lane cheap;
@@ -68,6 +75,7 @@ public final class AdaptiveScheduler {
   /** One lane at one moment. */
   public record LaneStatus(LaneName lane, double limit, int seatsInUse, int waiting) {}
 
+  @Override
   public void configure(List<PriorityLevel> all) {
     configured = all.stream().map(PriorityLevel::name).toList();
     for (PriorityLevel config : all) {
@@ -80,14 +88,18 @@ public final class AdaptiveScheduler {
     }
   }
 
-  /** Makes a job, whose price is asked for now and again at its turn. */
-  public AdaptiveJob job(
-      AdaptiveJob.Owner owner, boolean isVital, Supplier<Price> pricing, Applicant applicant) {
-    return new AdaptiveJob(
-        requireNonNull(levels.get(owner.flow().level())), owner, isVital, pricing, applicant);
+  @Override
+  public Job job(
+      Arrival arrival, Flow flow, IntFunction<WorkEstimate> estimator, Applicant applicant) {
+    return new LaneJob(arrival, flow, estimator, applicant);
   }
 
-  public void enqueue(AdaptiveJob job) {
+  @Override
+  public int maxSeats(Flow flow) {
+    return 0;
+  }
+
+  private void enqueue(AdaptiveJob job) {
     long now = clock.nanos();
     Lane lane = laneOf(job);
     lane.catchUp(now);
@@ -105,57 +117,8 @@ public final class AdaptiveScheduler {
     }
   }
 
-  /** Takes out a waiting job. */
-  public void withdraw(AdaptiveJob job) {
-    laneOf(job).remove(job);
-  }
-
-  /** Returns the Retry-After for a job that was withdrawn because it waited too long. */
-  public int adviseAfterTimeOut(AdaptiveJob job) {
-    return bounds.adviseAfterTimeOut(job, clock.nanos());
-  }
-
-  /** Returns the Retry-After for a job that the caller refuses. */
-  public int adviseRetry(AdaptiveJob job) {
-    return bounds.adviseRetry(job, clock.nanos());
-  }
-
-  /** The server's own flow control refused this job. Call it before {@link #finish}. */
-  public void serverRefused(AdaptiveJob job) {
-    job.level.in(job.lane()).aimdLimit.serverRefused();
-  }
-
-  /** The mean of its lane's seats in use since a job started. */
-  public double meanSeatsDuring(AdaptiveJob job) {
-    Lane lane = laneOf(job);
-    lane.catchUp(clock.nanos());
-    return lane.meanSeatsDuring(job);
-  }
-
-  /** Ends a started job, whose seats stay taken for {@code afterNanos} more. */
-  public void finish(AdaptiveJob job, long afterNanos) {
-    job.level.in(job.lane()).aimdLimit.finished();
-    if (afterNanos == 0) {
-      release(job);
-    } else {
-      clock.schedule(afterNanos, () -> release(job));
-    }
-  }
-
-  /** Counts a job's response as held in the server's memory for a slow reader, or no longer. */
-  public void setUnread(AdaptiveJob job, boolean isUnread) {
-    if (job.unread == isUnread) {
-      return;
-    }
-    job.unread = isUnread;
-    if (isUnread) {
-      unread.add(job);
-    } else {
-      unread.remove(job);
-    }
-  }
-
   /** Each level's present limit is all of capacity, since it may borrow whatever is free. */
+  @Override
   public List<LevelStatus> status() {
     int seats = (int) lanes.stream().mapToDouble(Lane::limit).sum();
     return levels.values().stream()
@@ -166,12 +129,8 @@ public final class AdaptiveScheduler {
         .toList();
   }
 
-  /** A costly request's sample, with the seats that other replicas had in use meanwhile. */
-  public LatencySample amongReplicas(LatencySample own) {
-    return share.ofAll(own, costly.limit());
-  }
-
   /** It takes effect at the next step. */
+  @Override
   public void setShare(ReplicaShare newShare) {
     share = newShare;
     vital.setPart(share.cheap());
@@ -179,16 +138,26 @@ public final class AdaptiveScheduler {
     costly.setPart(share.costly());
   }
 
+  @Override
   public ShareDemand demand() {
     return new ShareDemand(
         vital.seatsInUse() + vital.waiting() + cheap.seatsInUse() + cheap.waiting(),
-        costly.seatsInUse() + Price.CORE_SEATS * costly.waiting());
+        costly.seatsInUse() + WorkEstimate.CORE_SEATS * costly.waiting());
   }
 
-  public List<LaneStatus> laneStatus() {
-    return lanes.stream()
-        .map(lane -> new LaneStatus(lane.name, lane.limit(), lane.seatsInUse(), lane.waiting()))
-        .toList();
+  /** While observing, limits hold nothing back. */
+  public void setObserving(boolean observing) {
+    capacity.setObserving(observing);
+  }
+
+  public CapacityStatus capacityStatus() {
+    return new CapacityStatus(
+        lanes.stream()
+            .map(lane -> new LaneStatus(lane.name, lane.limit(), lane.seatsInUse(), lane.waiting()))
+            .toList(),
+        capacity.roundTripNanos(),
+        capacity.delayNanos(),
+        capacity.hasOutsideLoad());
   }
 
   private Lane laneOf(AdaptiveJob job) {
@@ -224,7 +193,7 @@ public final class AdaptiveScheduler {
       return;
     }
     startWhatFits(lane);
-    // A new price may have moved a request to another lane.
+    // A new estimate may have moved a request to another lane.
     if (!polling && (vital.waitsOnTime() || cheap.waitsOnTime() || costly.waitsOnTime())) {
       polling = true;
       clock.schedule(POLL_NANOS, this::poll);
@@ -235,7 +204,7 @@ public final class AdaptiveScheduler {
     long now = clock.nanos();
     lane.catchUp(now);
     for (AdaptiveJob job = lane.next(); job != null; job = lane.next()) {
-      job.reprice();
+      job.reestimate();
       if (job.lane() != lane.name) {
         lane.remove(job);
         laneOf(job).add(job);
@@ -275,5 +244,79 @@ public final class AdaptiveScheduler {
                 !configured.contains(level.config.name())
                     && level.seatsInUse() + level.waiting() == 0);
     lanes.forEach(this::dispatch);
+  }
+
+  private final class LaneJob extends AdaptiveJob implements Job {
+    private final Arrival arrival;
+
+    LaneJob(Arrival arrival, Flow flow, IntFunction<WorkEstimate> estimator, Applicant applicant) {
+      super(
+          requireNonNull(levels.get(flow.level())),
+          new Owner(
+              flow,
+              arrival.user().name(),
+              arrival.credential(),
+              arrival.program(),
+              Fingerprint.ofResource(arrival.request())),
+          vitalRequests.take(arrival, clock.nanos()),
+          estimator,
+          applicant);
+      this.arrival = arrival;
+    }
+
+    @Override
+    public void enqueue() {
+      AdaptiveScheduler.this.enqueue(this);
+    }
+
+    @Override
+    public void withdraw() {
+      laneOf(this).remove(this);
+    }
+
+    @Override
+    public int adviseRetry(boolean timedOut) {
+      return timedOut
+          ? bounds.adviseAfterTimeOut(this, clock.nanos())
+          : bounds.adviseRetry(this, clock.nanos());
+    }
+
+    @Override
+    public void finish(Observation seen, long additionalNanos) {
+      AimdLimit aimdLimit = level.in(lane()).aimdLimit;
+      // Evictions, webhooks and a cache that is not ready answer 429 too, but with a Status.
+      if (seen.status() == 429 && (!seen.statusBody() || arrival.request().verb().equals("get"))) {
+        aimdLimit.serverRefused();
+      }
+      aimdLimit.finished();
+      if (additionalNanos == 0) {
+        release(this);
+      } else {
+        clock.schedule(additionalNanos, () -> release(this));
+      }
+    }
+
+    @Override
+    public void observe(Observation seen, String server) {
+      if (lane() == LaneName.COSTLY) {
+        costly.catchUp(clock.nanos());
+        LatencySample sample =
+            LatencySample.of(arrival, seen, width(), costly.meanSeatsDuring(this));
+        capacity.ended(server, share.ofAll(sample, costly.limit()));
+      }
+      capacity.sample(server, arrival.request(), seen);
+      if (arrival.request().isList() && seen.succeeded() && seen.whole()) {
+        vitalRequests.listed(arrival, clock.nanos());
+      }
+    }
+
+    @Override
+    public boolean setUnread(boolean isUnread) {
+      if (isUnread != unread) {
+        unread = isUnread;
+        AdaptiveScheduler.this.unread.change(this, isUnread ? 1 : -1);
+      }
+      return true;
+    }
   }
 }

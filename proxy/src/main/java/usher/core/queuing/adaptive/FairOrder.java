@@ -15,12 +15,13 @@ import usher.core.policy.Flow;
 /**
  * The order of one level's waiting requests in one lane: start-time fair queuing, in seat-seconds.
  *
- * <p>Service is charged to two accounts, the request's flow and its fleet, and a request's turn
+ * <p>Service is charged to two accounts, the request's flow and its program, and a request's turn
  * comes when both are due. So many users that send the same request share one turn, and one user
  * gains nothing by posing as many programs. Within a flow, credentials take turns.
  *
- * <p>Invariant: a flow with waiting requests is in exactly one fleet, that of its next request, and
- * a fleet with flows is in {@link #due}. Neither changes its sort key while it is in a sorted set.
+ * <p>Invariant: a flow with waiting requests is in exactly one program, that of its next request,
+ * and a program with flows is in {@link #due}. Neither changes its sort key while it is in a sorted
+ * set.
  */
 final class FairOrder {
   /**
@@ -34,8 +35,8 @@ final class FairOrder {
           .thenComparingLong(account -> account.sequence);
 
   private final Map<Flow, FlowAccount> flows = new HashMap<>();
-  private final Map<Long, FleetAccount> fleets = new HashMap<>();
-  private final TreeSet<FleetAccount> due = new TreeSet<>(BY_TURN);
+  private final Map<Long, ProgramAccount> programs = new HashMap<>();
+  private final TreeSet<ProgramAccount> due = new TreeSet<>(BY_TURN);
   private double virtualTime;
   private long sequence;
   private int size;
@@ -51,33 +52,33 @@ final class FairOrder {
 
   private static final class FlowAccount extends Account {
     final Map<String, Set<AdaptiveJob>> byCredential = new LinkedHashMap<>();
-    @Nullable FleetAccount fleet;
+    @Nullable ProgramAccount program;
 
     AdaptiveJob head() {
       return byCredential.values().iterator().next().iterator().next();
     }
   }
 
-  private static final class FleetAccount extends Account {
+  private static final class ProgramAccount extends Account {
     final TreeSet<FlowAccount> members = new TreeSet<>(BY_TURN);
   }
 
   /** A dispatch's entry in its accounts, to be corrected once the true service is known. */
   final class Charge {
     private final FlowAccount flow;
-    private final FleetAccount fleet;
+    private final ProgramAccount program;
 
-    private Charge(FlowAccount flow, FleetAccount fleet) {
+    private Charge(FlowAccount flow, ProgramAccount program) {
       this.flow = flow;
-      this.fleet = fleet;
+      this.program = program;
     }
 
     void add(double seatSeconds) {
       unlist(flow);
       flow.served += seatSeconds;
       list(flow);
-      fleet.served += seatSeconds;
-      resort(fleet);
+      program.served += seatSeconds;
+      resort(program);
     }
   }
 
@@ -118,16 +119,17 @@ final class FairOrder {
 
   /** Takes out the request that {@link #next} gave, and charges its expected service. */
   Charge take(AdaptiveJob job) {
-    FleetAccount fleet = due.first();
-    FlowAccount flow = fleet.members.first();
+    ProgramAccount program = due.first();
+    FlowAccount flow = program.members.first();
     double service = job.expectedService();
-    virtualTime = Math.max(fleet.turn, virtualTime + CREEP * service / due.size());
-    // A flow's own lead is not passed on to its fleet, beyond the turn that the fleet has waited
+    virtualTime = Math.max(program.turn, virtualTime + CREEP * service / due.size());
+    // A flow's own lead is not passed on to its program, beyond the turn that the program has
+    // waited
     // for.
-    fleet.served = fleet.turn + service;
-    flow.served = Math.max(flow.served, fleet.turn) + service;
+    program.served = program.turn + service;
+    flow.served = Math.max(flow.served, program.turn) + service;
     remove(job, true);
-    return new Charge(flow, fleet);
+    return new Charge(flow, program);
   }
 
   void remove(AdaptiveJob job) {
@@ -156,51 +158,52 @@ final class FairOrder {
     if (flow.byCredential.isEmpty()) {
       return;
     }
-    FleetAccount fleet =
-        fleets.computeIfAbsent(flow.head().owner.fleet(), key -> new FleetAccount());
-    flow.fleet = fleet;
+    ProgramAccount program =
+        programs.computeIfAbsent(flow.head().owner.program(), key -> new ProgramAccount());
+    flow.program = program;
     flow.turn = flow.served;
-    fleet.members.add(flow);
-    resort(fleet);
+    program.members.add(flow);
+    resort(program);
   }
 
   private void unlist(FlowAccount flow) {
-    FleetAccount fleet = flow.fleet;
-    if (fleet != null) {
-      flow.fleet = null;
-      fleet.members.remove(flow);
-      resort(fleet);
+    ProgramAccount program = flow.program;
+    if (program != null) {
+      flow.program = null;
+      program.members.remove(flow);
+      resort(program);
     }
   }
 
-  private void resort(FleetAccount fleet) {
-    due.remove(fleet);
-    if (fleet.members.isEmpty()) {
+  private void resort(ProgramAccount program) {
+    due.remove(program);
+    if (program.members.isEmpty()) {
       return;
     }
-    double turn = Math.max(fleet.served, fleet.members.first().turn);
-    if (turn != fleet.turn || fleet.sequence == 0) {
-      fleet.turn = turn;
-      fleet.sequence = ++sequence;
+    double turn = Math.max(program.served, program.members.first().turn);
+    if (turn != program.turn || program.sequence == 0) {
+      program.turn = turn;
+      program.sequence = ++sequence;
     }
-    due.add(fleet);
+    due.add(program);
   }
 
   /** An idle account matters only while it is ahead of virtual time, and others wait. */
   private void forgetSettledAccounts() {
     if (size == 0) {
       flows.clear();
-      fleets.clear();
+      programs.clear();
       virtualTime = 0;
-    } else if (flows.size() + fleets.size() > sweepAbove) {
-      boolean crowded = flows.size() + fleets.size() > 4 * size + 10_000;
+    } else if (flows.size() + programs.size() > sweepAbove) {
+      boolean crowded = flows.size() + programs.size() > 4 * size + 10_000;
       flows
           .values()
           .removeIf(flow -> flow.byCredential.isEmpty() && (crowded || flow.served <= virtualTime));
-      fleets
+      programs
           .values()
-          .removeIf(fleet -> fleet.members.isEmpty() && (crowded || fleet.served <= virtualTime));
-      sweepAbove = 2 * (flows.size() + fleets.size()) + 64;
+          .removeIf(
+              program -> program.members.isEmpty() && (crowded || program.served <= virtualTime));
+      sweepAbove = 2 * (flows.size() + programs.size()) + 64;
     }
   }
 }

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import usher.core.capacity.Load;
-import usher.core.cost.Price;
+import usher.core.cost.WorkEstimate;
 
 /**
  * One lane's seats: whether a request fits now, and which level's turn it is.
@@ -108,7 +108,7 @@ final class Lane {
   }
 
   boolean fits(AdaptiveJob job) {
-    if (limitedSeats > 0 && bytesInFlight + job.price().bytes() > MAX_BYTES_IN_FLIGHT) {
+    if (limitedSeats > 0 && bytesInFlight + job.estimate().bytes() > MAX_BYTES_IN_FLIGHT) {
       return false;
     }
     double available = available();
@@ -137,9 +137,9 @@ final class Lane {
     lastStartService = job.expectedService();
     count(job, 1);
     peakSeats = Math.max(peakSeats, seatsInUse());
-    workNanos += job.price().workNanos();
+    workNanos += job.estimate().workNanos();
     if (!job.level.config.exempt()) {
-      double work = (double) job.price().workNanos() / Price.SEAT_NANOS;
+      double work = (double) job.estimate().workNanos() / WorkEstimate.SEAT_NANOS;
       paceAllowance = Math.max(-guaranteedPace / 10, paceAllowance - work);
     }
   }
@@ -232,7 +232,7 @@ final class Lane {
       limitedSeats += sign * job.width();
     }
     job.level.in(name).seatsInUse += sign * job.width();
-    bytesInFlight += sign * job.price().bytes();
+    bytesInFlight += sign * job.estimate().bytes();
     runningByResource.merge(
         job.owner.resource(),
         sign,

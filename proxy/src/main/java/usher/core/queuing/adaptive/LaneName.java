@@ -1,7 +1,8 @@
 package usher.core.queuing.adaptive;
 
 import java.util.Locale;
-import usher.core.cost.Price;
+import usher.core.cost.WorkEstimate;
+import usher.core.request.RequestInfo;
 
 /** Requests wait only for those in their own lane. */
 public enum LaneName {
@@ -10,8 +11,13 @@ public enum LaneName {
   CHEAP,
   COSTLY;
 
-  public static LaneName of(boolean vital, Price price) {
-    return vital ? VITAL : price.costly() ? COSTLY : CHEAP;
+  /** The lane of such a request from a caller that is within its allowance. */
+  public static LaneName of(RequestInfo request, WorkEstimate estimate) {
+    return of(VitalRequests.isVitalKind(request), estimate);
+  }
+
+  static LaneName of(boolean vital, WorkEstimate estimate) {
+    return vital ? VITAL : estimate.costly() ? COSTLY : CHEAP;
   }
 
   public String label() {

@@ -80,6 +80,6 @@ final class QueueBounds {
 
   private static long key(AdaptiveJob job) {
     return Fingerprint.add(
-        Fingerprint.add(job.owner.fleet(), job.owner.credential()), job.lane().name());
+        Fingerprint.add(job.owner.program(), job.owner.credential()), job.lane().name());
   }
 }

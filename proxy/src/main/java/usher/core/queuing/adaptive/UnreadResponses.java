@@ -17,14 +17,6 @@ final class UnreadResponses {
   private final Map<String, Long> bytesByUser = new HashMap<>();
   private long bytes;
 
-  void add(AdaptiveJob job) {
-    change(job, 1);
-  }
-
-  void remove(AdaptiveJob job) {
-    change(job, -1);
-  }
-
   /** Never one whose user has nothing unread, whatever others have left. */
   boolean bars(AdaptiveJob job) {
     long own = bytesByCredential.getOrDefault(job.owner.credential(), 0L);
@@ -33,8 +25,8 @@ final class UnreadResponses {
         || bytesByUser.getOrDefault(job.owner.user(), 0L) >= MAX_BYTES_PER_USER;
   }
 
-  private void change(AdaptiveJob job, int sign) {
-    long size = job.price().bytes();
+  void change(AdaptiveJob job, int sign) {
+    long size = job.estimate().bytes();
     bytes += sign * size;
     add(bytesByCredential, job.owner.credential(), sign * size);
     // However large one pod's response is, it takes several pods to bar their siblings.

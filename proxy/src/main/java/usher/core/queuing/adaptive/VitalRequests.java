@@ -11,7 +11,7 @@ import usher.core.request.RequestInfo;
  * the watch that follows a list, which would have to list again if it came late. Each credential
  * has an allowance, beyond which such requests queue like any other. Not thread-safe.
  */
-public final class VitalRequests {
+final class VitalRequests {
   private static final long SECOND = 1_000_000_000;
 
   /** Leader election takes one request a second, a kubelet far fewer. */
@@ -30,7 +30,7 @@ public final class VitalRequests {
   private final Cache<Long, Long> listedAt = bounded();
 
   /** Whether this request is vital, using up its part of the allowance if so. */
-  public boolean take(Arrival arrival, long now) {
+  boolean take(Arrival arrival, long now) {
     RequestInfo request = arrival.request();
     if (request.isWatch()) {
       Long listed =
@@ -54,11 +54,11 @@ public final class VitalRequests {
   }
 
   /** A whole list earns its sender one prompt watch of the same collection. */
-  public void listed(Arrival arrival, long now) {
+  void listed(Arrival arrival, long now) {
     listedAt.put(collection(arrival), now);
   }
 
-  public static boolean isVitalKind(RequestInfo request) {
+  static boolean isVitalKind(RequestInfo request) {
     return intervalNanos(request) != 0;
   }
 

@@ -91,7 +91,7 @@ final class FairQueues {
     settle(queue);
   }
 
-  /** The head that would finish first in virtual time, at its present price. */
+  /** The head that would finish first in virtual time, at its present estimate. */
   @Nullable FixedJob next() {
     Queue best = null;
     double earliest = Double.POSITIVE_INFINITY;
@@ -107,7 +107,7 @@ final class FairQueues {
     }
     FixedJob head = best.head();
     count(best, head, -1);
-    head.reprice();
+    head.reestimate();
     count(best, head, 1);
     return head;
   }
@@ -131,7 +131,7 @@ final class FairQueues {
     Queue queue = job.queue;
     if (queue != null) {
       queue.executing--;
-      queue.virtualStart += job.cost().initialSeats() * (seconds - FixedJob.GUESSED_SECONDS);
+      queue.virtualStart += job.estimate().initialSeats() * (seconds - FixedJob.GUESSED_SECONDS);
       settle(queue);
     }
   }
@@ -143,7 +143,7 @@ final class FairQueues {
 
   private void count(Queue queue, FixedJob job, int sign) {
     waiting += sign;
-    waitingSeats += sign * job.cost().width();
+    waitingSeats += sign * job.estimate().width();
     queue.waitingWork += sign * job.work();
   }
 

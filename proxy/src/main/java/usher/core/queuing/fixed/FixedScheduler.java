@@ -9,16 +9,19 @@ import java.util.TreeMap;
 import java.util.function.IntFunction;
 import usher.core.capacity.ReplicaShare;
 import usher.core.capacity.ShareDemand;
-import usher.core.cost.Cost;
+import usher.core.cost.WorkEstimate;
 import usher.core.policy.Flow;
 import usher.core.policy.PriorityLevel;
 import usher.core.queuing.Applicant;
+import usher.core.queuing.Job;
 import usher.core.queuing.LevelStatus;
+import usher.core.queuing.Scheduler;
 import usher.core.queuing.SeatLimits;
+import usher.core.request.Arrival;
 import usher.core.time.Clock;
 
 /** Shares a number of seats among the priority levels, and lends them out every ten seconds. */
-public final class FixedScheduler {
+public final class FixedScheduler implements Scheduler {
   private static final long BORROWING_PERIOD_NANOS = 10_000_000_000L;
 
   private final Clock clock;
@@ -37,6 +40,7 @@ public final class FixedScheduler {
   /**
    * An edited level keeps its requests. A deleted one lives on, with its shares, until it is idle.
    */
+  @Override
   public void configure(List<PriorityLevel> newLevels) {
     if (!newLevels.equals(configured)) {
       configured = newLevels;
@@ -44,11 +48,13 @@ public final class FixedScheduler {
     }
   }
 
-  /** Makes a job, whose price is asked for with its level's cap on seats, now and at its turn. */
-  public FixedJob job(Flow flow, IntFunction<Cost> pricing, Applicant applicant) {
-    return new FixedJob(level(flow), flow, pricing, applicant);
+  @Override
+  public Job job(
+      Arrival arrival, Flow flow, IntFunction<WorkEstimate> estimator, Applicant applicant) {
+    return new FixedJob(level(flow), flow, estimator, applicant);
   }
 
+  @Override
   public void setShare(ReplicaShare newShare) {
     if (!newShare.equals(share)) {
       share = newShare;
@@ -57,15 +63,18 @@ public final class FixedScheduler {
   }
 
   /** There are no lanes here, so all counts as cheap. */
+  @Override
   public ShareDemand demand() {
     return new ShareDemand(
         status().stream().mapToInt(level -> level.seatsInUse() + level.waiting()).sum(), 0);
   }
 
+  @Override
   public int maxSeats(Flow flow) {
     return level(flow).limits().maxSeats();
   }
 
+  @Override
   public List<LevelStatus> status() {
     return levels.values().stream().map(Level::status).toList();
   }

@@ -94,11 +94,11 @@ final class Level {
     dispatch();
   }
 
-  void finish(FixedJob job) {
+  void finish(FixedJob job, long additional) {
     catchUp();
     executing--;
     queues.finish(job, (updatedAt - job.startedAt) / 1e9);
-    long additional = job.cost().additionalLatencyNanos();
+
     if (additional == 0) {
       release(job);
     } else {
@@ -126,7 +126,7 @@ final class Level {
 
   private void release(FixedJob job) {
     catchUp();
-    seatsInUse -= job.cost().width();
+    seatsInUse -= job.estimate().width();
     job.applicant.released();
     dispatch();
   }
@@ -146,13 +146,13 @@ final class Level {
   }
 
   private boolean fits(FixedJob job) {
-    int width = job.cost().width();
+    int width = job.estimate().width();
     return width > limit ? executing == 0 : seatsInUse + width <= limit;
   }
 
   private void start(FixedJob job) {
     job.startedAt = updatedAt;
-    seatsInUse += job.cost().width();
+    seatsInUse += job.estimate().width();
     executing++;
     job.applicant.started();
   }

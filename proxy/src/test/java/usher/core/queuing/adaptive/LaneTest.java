@@ -6,8 +6,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import usher.core.cost.Cost;
-import usher.core.cost.Price;
+import usher.core.cost.WorkEstimate;
 import usher.core.policy.Flow;
 import usher.core.policy.Policy;
 import usher.core.policy.PriorityLevel;
@@ -58,7 +57,7 @@ class LaneTest {
         new AdaptiveLevel(config, SeatLimits.of(config, all, AdaptiveLevel.POLICY_SEATS), 0),
         new AdaptiveJob.Owner(new Flow("schema", "alice", config.name()), "alice", "token", 1, 1),
         false,
-        () -> new Price(new Cost(Price.CORE_SEATS, 0, 0), workMillis * MS, 5_000_000, true),
+        cap -> new WorkEstimate(WorkEstimate.CORE_SEATS, 0, 0, workMillis * MS, 5_000_000, true),
         null);
   }
 }

@@ -8,12 +8,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import usher.core.cost.Cost;
+import usher.core.cost.WorkEstimate;
 import usher.core.policy.Flow;
 import usher.core.policy.Policy;
 import usher.core.policy.PriorityLevel;
 import usher.core.policy.PriorityLevel.Queuing;
 import usher.core.queuing.Applicant;
+import usher.core.queuing.Job;
 import usher.core.queuing.LevelStatus;
 import usher.core.request.Reason;
 import usher.core.time.FakeClock;
@@ -32,13 +33,13 @@ class FixedSchedulerTest {
    */
   private final class Client {
     final Flow flow;
-    final Cost cost;
+    final WorkEstimate cost;
     final long millis;
     final List<Reason> refusals = new ArrayList<>();
     boolean loops;
     int started;
 
-    Client(String level, String name, Cost cost, long millis) {
+    Client(String level, String name, WorkEstimate cost, long millis) {
       this.flow = new Flow("schema", name, level);
       this.cost = cost;
       this.millis = millis;
@@ -63,11 +64,11 @@ class FixedSchedulerTest {
 
   private final class Request implements Applicant {
     final Client client;
-    final FixedJob job;
+    final Job job;
 
     Request(Client client) {
       this.client = client;
-      this.job = scheduler.job(client.flow, cap -> client.cost, this);
+      this.job = scheduler.job(null, client.flow, cap -> client.cost, this);
     }
 
     @Override
@@ -79,7 +80,7 @@ class FixedSchedulerTest {
       clock.schedule(
           client.millis * 1_000_000,
           () -> {
-            job.finish();
+            job.finish(null, job.estimate().additionalLatencyNanos());
             client.send(client.loops ? 1 : 0);
           });
     }
@@ -115,8 +116,8 @@ class FixedSchedulerTest {
 
   private double greedyOverModest(Queuing queuing) {
     start(20, level("a", 1, 0, null, queuing));
-    Client greedy = new Client("a", "greedy", new Cost(4, 0, 0), 50).loop(100);
-    Client modest = new Client("a", "modest", Cost.ONE_SEAT, 10).loop(30);
+    Client greedy = new Client("a", "greedy", new WorkEstimate(4, 0, 0), 50).loop(100);
+    Client modest = new Client("a", "modest", WorkEstimate.ONE_SEAT, 10).loop(30);
     run(30_000);
     return greedy.seatSeconds() / modest.seatSeconds();
   }
@@ -124,10 +125,10 @@ class FixedSchedulerTest {
   @Test
   void aFlowSavesUpNothingWhileIdle() {
     start(10, level("a", 1, 0, null, FAIR));
-    Client early = new Client("a", "early", Cost.ONE_SEAT, 10).loop(50);
+    Client early = new Client("a", "early", WorkEstimate.ONE_SEAT, 10).loop(50);
     run(20_000);
     early.started = 0;
-    Client late = new Client("a", "late", Cost.ONE_SEAT, 10).loop(50);
+    Client late = new Client("a", "late", WorkEstimate.ONE_SEAT, 10).loop(50);
     run(2_000);
 
     assertThat((double) late.started / early.started).isBetween(0.9, 1.1);
@@ -136,9 +137,9 @@ class FixedSchedulerTest {
   @Test
   void seatsGatherForAWideRequestAndNothingOvertakesIt() {
     start(10, level("a", 1, 0, null, FIFO));
-    new Client("a", "x", new Cost(4, 0, 0), 100).send(1);
-    Client wide = new Client("a", "x", new Cost(8, 0, 0), 100).send(1);
-    Client narrow = new Client("a", "x", Cost.ONE_SEAT, 100).send(1);
+    new Client("a", "x", new WorkEstimate(4, 0, 0), 100).send(1);
+    Client wide = new Client("a", "x", new WorkEstimate(8, 0, 0), 100).send(1);
+    Client narrow = new Client("a", "x", WorkEstimate.ONE_SEAT, 100).send(1);
     run(99);
     assertThat(wide.started + narrow.started).isZero();
 
@@ -149,9 +150,9 @@ class FixedSchedulerTest {
   @Test
   void aWriteWiderThanTheLevelRunsAloneNarrowerAndLonger() {
     start(5, level("a", 1, 0, null, FIFO));
-    new Client("a", "x", Cost.ONE_SEAT, 10).send(1);
-    Client write = new Client("a", "x", new Cost(1, 10, 100_000_000), 10).send(1);
-    Client next = new Client("a", "x", Cost.ONE_SEAT, 10).send(1);
+    new Client("a", "x", WorkEstimate.ONE_SEAT, 10).send(1);
+    Client write = new Client("a", "x", new WorkEstimate(1, 10, 100_000_000), 10).send(1);
+    Client next = new Client("a", "x", WorkEstimate.ONE_SEAT, 10).send(1);
     run(9);
     assertThat(write.started).isZero();
     run(210);
@@ -170,12 +171,13 @@ class FixedSchedulerTest {
         level("rejects", 1, 0, 0, null),
         new PriorityLevel("exempt", true, 0, 0, null, null));
 
-    assertThat(new Client("queues", "x", Cost.ONE_SEAT, 9).send(2 + 2 * 3 + 1).refusals)
+    assertThat(new Client("queues", "x", WorkEstimate.ONE_SEAT, 9).send(2 + 2 * 3 + 1).refusals)
         .containsExactly(Reason.QUEUE_FULL);
-    assertThat(new Client("queues", "other", Cost.ONE_SEAT, 9).send(1).refusals).isEmpty();
-    assertThat(new Client("rejects", "x", Cost.ONE_SEAT, 9).send(3).refusals)
+    assertThat(new Client("queues", "other", WorkEstimate.ONE_SEAT, 9).send(1).refusals).isEmpty();
+    assertThat(new Client("rejects", "x", WorkEstimate.ONE_SEAT, 9).send(3).refusals)
         .containsExactly(Reason.CONCURRENCY_LIMIT);
-    assertThat(new Client("exempt", "x", Cost.ONE_SEAT, 9).send(100).started).isEqualTo(100);
+    assertThat(new Client("exempt", "x", WorkEstimate.ONE_SEAT, 9).send(100).started)
+        .isEqualTo(100);
   }
 
   @Test
@@ -191,11 +193,11 @@ class FixedSchedulerTest {
   @Test
   void aBusyLevelBorrowsAndTheLenderGetsItsSeatsBackAtTheNextAdjustment() {
     start(100, level("borrower", 1, 0, null, FAIR), level("lender", 1, 80, null, FAIR));
-    new Client("borrower", "x", Cost.ONE_SEAT, 100).loop(200);
+    new Client("borrower", "x", WorkEstimate.ONE_SEAT, 100).loop(200);
     run(10_000);
     assertThat(limits()).isEqualTo(Map.of("borrower", 90, "lender", 10));
 
-    new Client("lender", "x", Cost.ONE_SEAT, 100).loop(60);
+    new Client("lender", "x", WorkEstimate.ONE_SEAT, 100).loop(60);
     run(9_999);
     assertThat(limits()).containsEntry("lender", 10);
     run(1);
@@ -205,7 +207,7 @@ class FixedSchedulerTest {
   @Test
   void borrowingStopsAtItsLimit() {
     start(100, level("borrower", 1, 0, 20, FAIR), level("lender", 1, 80, null, FAIR));
-    new Client("borrower", "x", Cost.ONE_SEAT, 100).loop(200);
+    new Client("borrower", "x", WorkEstimate.ONE_SEAT, 100).loop(200);
     run(10_000);
 
     assertThat(limits()).isEqualTo(Map.of("borrower", 60, "lender", 40));
@@ -215,7 +217,7 @@ class FixedSchedulerTest {
   void aDeletedLevelServesItsQueueAndThenGoes() {
     PriorityLevel kept = level("kept", 1, 0, 0, FAIR);
     start(4, kept, level("deleted", 1, 0, 0, FAIR));
-    Client client = new Client("deleted", "x", Cost.ONE_SEAT, 100).send(10);
+    Client client = new Client("deleted", "x", WorkEstimate.ONE_SEAT, 100).send(10);
     scheduler.configure(List.of(kept));
     assertThat(limits()).isEqualTo(Map.of("kept", 2, "deleted", 2));
 

@@ -10,6 +10,7 @@ import java.util.function.Predicate;
 import usher.core.admission.Admission;
 import usher.core.admission.Admitter;
 import usher.core.admission.Permit;
+import usher.core.cost.WorkEstimate;
 import usher.core.request.Arrival;
 import usher.core.request.Refusal;
 import usher.core.request.RequestInfo;
@@ -32,20 +33,9 @@ public final class Gate implements Admitter {
     public final List<String> events = new CopyOnWriteArrayList<>();
     public final AtomicLong bytes = new AtomicLong();
     public volatile Consumer<Refusal> revoker;
-    private long expectedBytes;
 
     @Override
-    public long expectedBytes() {
-      return expectedBytes;
-    }
-
-    @Override
-    public void whenRevoked(Consumer<Refusal> ender) {
-      revoker = ender;
-    }
-
-    @Override
-    public void responded(int status, boolean statusBody) {
+    public void responded(String server, int status, boolean statusBody) {
       events.add("responded " + status + (statusBody ? "" : " plain"));
     }
 
@@ -81,16 +71,15 @@ public final class Gate implements Admitter {
   }
 
   @Override
-  public Ticket admit(Arrival arrival, Consumer<Admission> listener) {
+  public Admission admit(Arrival arrival, Listener listener) {
     lastArrival = arrival;
     arrivals.add(arrival);
-    Runnable decide = () -> listener.accept(decision());
-    if (holds.test(arrival)) {
-      waiting.add(decide);
-    } else {
-      decide.run();
+    if (!holds.test(arrival)) {
+      return decision(listener);
     }
-    return () -> waiting.remove(decide);
+    Runnable decide = () -> listener.onDecided(decision(listener));
+    waiting.add(decide);
+    return new Admission.Queued(() -> waiting.remove(decide));
   }
 
   @Override
@@ -110,14 +99,15 @@ public final class Gate implements Admitter {
     }
   }
 
-  private Admission decision() {
+  private Admission.Decision decision(Listener listener) {
     if (refusal != null) {
-      return new Admission.Rejected(refusal, "schema", "level", 0);
+      return new Admission.Rejected(refusal, "schema", "level", 0, WorkEstimate.NOTHING, "");
     }
     Lesson permit = new Lesson();
-    permit.expectedBytes = expectedBytes;
+    permit.revoker = listener::onRevoked;
     permits.add(permit);
     lastPermit = permit;
-    return new Admission.Admitted(permit, "schema", "level", 12_345_678);
+    WorkEstimate estimate = new WorkEstimate(0, 0, 0, 0, expectedBytes, true);
+    return new Admission.Admitted(permit, "schema", "level", 12_345_678, estimate, "", 0, null);
   }
 }

@@ -12,17 +12,21 @@ import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
+import usher.core.request.Reason;
 import usher.core.time.Clock;
 import usher.core.time.FakeClock;
 import usher.files.credentials.CertificateAuthority;
@@ -31,13 +35,14 @@ import usher.files.credentials.ClusterAccess;
 import usher.lab.ControlPlane;
 import usher.proxy.http.TlsProvider;
 import usher.proxy.identity.CallerTrust;
+import usher.proxy.identity.Identities;
 import usher.proxy.identity.ReviewTrouble;
 import usher.proxy.identity.UserHeaders;
 import usher.proxy.relay.IpNetwork;
-import usher.proxy.relay.Observers;
 import usher.proxy.relay.Relay;
 import usher.proxy.relay.RelayLimits;
 import usher.proxy.relay.RelayOptions;
+import usher.proxy.upstream.Connector;
 import usher.proxy.upstream.EventLoops;
 import usher.proxy.upstream.Resolver;
 import usher.proxy.upstream.ServerList;
@@ -67,6 +72,10 @@ public final class Rig implements ClusterAccess, AutoCloseable {
           });
 
   public final Gate gate = new Gate();
+
+  /** Those that were not the gate's. */
+  public final Map<Reason, Long> refusals = new ConcurrentHashMap<>();
+
   public final AtomicInteger refusedCredentials = new AtomicInteger();
   public volatile Endpoint endpoint;
   public volatile Credentials credentials =
@@ -122,15 +131,12 @@ public final class Rig implements ClusterAccess, AutoCloseable {
 
   public Rig start() {
     loops = new EventLoops(threads);
+    Supplier<CertifiedKey> proxy = frontProxy == null ? null : () -> frontProxy;
     upstream =
         new Upstream(
-            loops,
-            this,
-            servers,
-            frontProxy == null ? null : () -> frontProxy,
-            tls,
-            () -> System.nanoTime() + skippedUpstream.get(),
-            resolver);
+            new Connector(
+                loops, this, proxy, tls, () -> System.nanoTime() + skippedUpstream.get(), resolver),
+            servers);
     Clock clock =
         new Clock() {
           @Override
@@ -144,13 +150,18 @@ public final class Rig implements ClusterAccess, AutoCloseable {
           }
         };
     reviews = new ReviewTrouble(clock);
-    Observers nobody = new Observers((request, user, agent, asked) -> {}, null);
+    Identities identities =
+        new Identities(
+            new Identities.Trust(() -> authentication, () -> credentials.certificate(), proxy),
+            upstream.reviewer(),
+            reviews,
+            clock,
+            () -> Instant.now().plusNanos(skipped.get()));
     RelayOptions options =
         new RelayOptions(
-            address, () -> serving, () -> authentication, balancers, limits, nobody, reviews);
+            address, () -> serving, tls, balancers, limits, from -> new Heard(refusals));
     try {
-      relay =
-          Relay.start(options, upstream, gate, clock, () -> Instant.now().plusNanos(skipped.get()));
+      relay = new Relay(options, upstream, identities, gate, clock);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,4 +1,4 @@
-package usher.proxy.relay;
+package usher.proxy.http;
 
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http2.Http2Headers;
@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Locale;
 
 /** The headers that describe one connection, and must not reach the next. */
-final class HopByHop {
+public final class HopByHop {
   private static final AsciiString[] ALWAYS = {
     HttpHeaderNames.UPGRADE,
     HttpHeaderNames.TRANSFER_ENCODING,
@@ -22,7 +22,7 @@ final class HopByHop {
   private HopByHop() {}
 
   /** Removes them, and returns the protocols of an upgrade that they asked for or agreed to. */
-  static List<CharSequence> strip(Http2Headers headers) {
+  public static List<CharSequence> strip(Http2Headers headers) {
     List<CharSequence> protocols = List.of();
     if (headers.contains(HttpHeaderNames.CONNECTION)) {
       List<String> named = new ArrayList<>();
@@ -48,7 +48,7 @@ final class HopByHop {
     return protocols;
   }
 
-  static void upgrade(Http2Headers headers, List<CharSequence> protocols) {
+  public static void upgrade(Http2Headers headers, List<CharSequence> protocols) {
     headers.add(HttpHeaderNames.CONNECTION, "Upgrade").add(HttpHeaderNames.UPGRADE, protocols);
   }
 }

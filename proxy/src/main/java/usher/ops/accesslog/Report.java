@@ -1,4 +1,4 @@
-package usher.proxy.relay;
+package usher.ops.accesslog;
 
 import org.jspecify.annotations.Nullable;
 import usher.core.admission.Admission;
@@ -24,7 +24,7 @@ public record Report(
     String userAgent,
     @Nullable RequestInfo request,
     @Nullable User user,
-    @Nullable Admission admission,
+    Admission.@Nullable Decision admission,
     @Nullable Refusal refusal,
     int status,
     boolean forwarded,
