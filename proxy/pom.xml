@@ -119,7 +119,7 @@
     <dependency>
       <groupId>org.snakeyaml</groupId>
       <artifactId>snakeyaml-engine</artifactId>
-      <version>3.0.1</version>
+      <version>3.1.1</version>
     </dependency>
     <dependency>
       <groupId>org.bouncycastle</groupId>

@@ -14,6 +14,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 import usher.config.OverrideDocuments;
 import usher.core.override.Spec;
+import usher.core.request.GoDuration;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.ops.Logging;
@@ -51,7 +52,7 @@ final class OverrideCommand {
     }
     long seconds =
         Math.round(Duration.between(Instant.now(), Instant.parse(expiresAt)).toMillis() / 1e3);
-    return seconds < 0 ? "past" : "in " + OverrideDocuments.write(Duration.ofSeconds(seconds));
+    return seconds < 0 ? "past" : "in " + GoDuration.format(Duration.ofSeconds(seconds));
   }
 
   @Command(

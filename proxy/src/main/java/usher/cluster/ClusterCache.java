@@ -1,7 +1,5 @@
 package usher.cluster;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,10 +13,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.json.JsonMapper;
 import usher.config.StateDir;
+import usher.core.request.Sha256;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.TextFiles;
-import usher.files.credentials.Certificates;
 import usher.files.credentials.ClusterAccess;
 
 /**
@@ -84,16 +82,12 @@ public final class ClusterCache {
   private Path file(String informer) {
     String cluster = access.endpoint().server() + " " + access.endpoint().tlsServerName();
     return state.resolve(
-        "cluster-"
-            + Certificates.sha256(cluster.getBytes(UTF_8)).substring(0, 16)
-            + "-"
-            + informer
-            + ".json");
+        "cluster-" + Sha256.abbreviate(Sha256.hex(cluster)) + "-" + informer + ".json");
   }
 
   private List<String> authorities() {
     return access.credentials().serverAuthorities().stream()
-        .map(authority -> Certificates.sha256(authority.getPublicKey().getEncoded()))
+        .map(authority -> Sha256.hex(authority.getPublicKey().getEncoded()))
         .toList();
   }
 }

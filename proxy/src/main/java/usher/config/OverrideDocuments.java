@@ -1,6 +1,5 @@
 package usher.config;
 
-import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,7 +29,7 @@ import usher.files.Snapshot;
 public final class OverrideDocuments {
   private static final String API_VERSION = Rule.API_GROUP + "/v1";
   private static final String KIND = "Override";
-  private static final int MOST = 1_000_000;
+  private static final int MAX_LIMIT = 1_000_000;
   private static final double MIN_RATE = 0.001;
 
   private OverrideDocuments() {}
@@ -95,9 +94,9 @@ public final class OverrideDocuments {
         ttl(spec.get("ttl")),
         new Limits(
             spec.get("deny").flag(),
-            spec.get("maxInFlight").integer(0, 1, MOST),
+            spec.get("maxInFlight").integer(0, 1, MAX_LIMIT),
             rate(spec.get("requestsPerSecond")),
-            spec.get("maxWatches").integer(0, 1, MOST),
+            spec.get("maxWatches").integer(0, 1, MAX_LIMIT),
             spec.get("priorityLevel").text(),
             spec.get("per").isPresent() && spec.get("per").oneOf("rule", "user").equals("user")));
   }
@@ -113,14 +112,6 @@ public final class OverrideDocuments {
     object.put("metadata", metadata);
     object.put("spec", write(rule.spec()));
     return object;
-  }
-
-  /** In Go's syntax, such as {@code 1h30m}. */
-  public static String write(Duration duration) {
-    BigDecimal seconds = BigDecimal.valueOf(duration.toMillis() % 60_000, 3).stripTrailingZeros();
-    return (duration.toHours() > 0 ? duration.toHours() + "h" : "")
-        + (duration.toMinutesPart() > 0 ? duration.toMinutesPart() + "m" : "")
-        + (seconds.signum() > 0 || duration.toMinutes() == 0 ? seconds.toPlainString() + "s" : "");
   }
 
   static @Nullable Instant createdAt(Node object) throws BadInputException {
@@ -145,7 +136,7 @@ public final class OverrideDocuments {
     put(fields, "users", spec.users());
     put(fields, "selector", spec.selector());
     put(fields, "priority", spec.priority());
-    put(fields, "ttl", spec.ttl() == null ? null : write(spec.ttl()));
+    put(fields, "ttl", spec.ttl() == null ? null : GoDuration.format(spec.ttl()));
     put(fields, "deny", limits.deny() ? true : null);
     put(fields, "maxInFlight", limits.maxInFlight() > 0 ? limits.maxInFlight() : null);
     put(fields, "requestsPerSecond", limits.requestsPerSecond() > 0 ? limits.rate() : null);
@@ -195,9 +186,9 @@ public final class OverrideDocuments {
     }
     boolean number = rate.text().matches("\\+?[0-9]*\\.?[0-9]+([eE][-+]?[0-9]+)?");
     double value = number ? Double.parseDouble(rate.text()) : 0;
-    if (value < MIN_RATE || value > MOST) {
+    if (value < MIN_RATE || value > MAX_LIMIT) {
       throw rate.problem(
-          "expected a number from " + MIN_RATE + " to " + MOST + ", not " + rate.quoted());
+          "expected a number from " + MIN_RATE + " to " + MAX_LIMIT + ", not " + rate.quoted());
     }
     return value;
   }

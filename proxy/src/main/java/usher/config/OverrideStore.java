@@ -13,11 +13,11 @@ import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.json.JsonMapper;
 import usher.core.override.Rule;
+import usher.core.request.Sha256;
 import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.TextFiles;
-import usher.files.credentials.Certificates;
 
 /**
  * One cluster's rules in {@code stateDir}. Those from files are kept too, for their age: a restart
@@ -30,7 +30,7 @@ public final class OverrideStore {
   private final URI server;
 
   public OverrideStore(Path stateDir, URI server) {
-    String cluster = Certificates.sha256(server.toString().getBytes(UTF_8)).substring(0, 16);
+    String cluster = Sha256.abbreviate(Sha256.hex(server.toString()));
     this.file = stateDir.resolve("overrides-" + cluster + ".json");
     this.server = server;
   }

@@ -9,9 +9,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import usher.core.override.Key;
 import usher.core.watch.WatchLimits;
+import usher.files.credentials.IpNetwork;
 import usher.files.credentials.PemFiles;
 import usher.proxy.http.TlsProvider;
-import usher.proxy.relay.IpNetwork;
 
 /**
  * The settings file with its defaults filled in. Paths are absolute.

@@ -19,9 +19,9 @@ import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.Snapshot;
+import usher.files.credentials.IpNetwork;
 import usher.files.credentials.Kubeconfig;
 import usher.proxy.http.TlsProvider;
-import usher.proxy.relay.IpNetwork;
 
 /** Reads and checks the settings file. It opens none of the files that the settings name. */
 public final class SettingsReader {
@@ -94,11 +94,7 @@ public final class SettingsReader {
     listen.withKeys("address", "tls", "clientCA", "proxyProtocolFrom");
     List<IpNetwork> networks = new ArrayList<>();
     for (Node network : Values.oneOrMany(listen.get("proxyProtocolFrom"))) {
-      try {
-        networks.add(IpNetwork.parse(network.text()));
-      } catch (IllegalArgumentException e) {
-        throw network.problem(String.valueOf(e.getMessage()));
-      }
+      networks.add(network.parse(network.text(), IpNetwork::parse));
     }
     return new Settings.Listen(
         requireNonNullElse(

@@ -22,11 +22,7 @@ final class Values {
   }
 
   static Address address(Node address, Address fallback) throws BadInputException {
-    try {
-      return address.isPresent() ? Address.parse(address.text()) : fallback;
-    } catch (IllegalArgumentException e) {
-      throw address.problem(String.valueOf(e.getMessage()));
-    }
+    return address.isPresent() ? address.parse(address.text(), Address::parse) : fallback;
   }
 
   static Duration duration(Node duration, Duration fallback) throws BadInputException {

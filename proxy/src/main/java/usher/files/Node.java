@@ -11,6 +11,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.common.ScalarStyle;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.nodes.Tag;
 
 /**
  * A place in a document, which may hold nothing. Asking it for the wrong type gives an error with
@@ -21,61 +27,81 @@ public final class Node {
   private static final Set<String> TRUE = Set.of("true", "yes", "on");
   private static final Set<String> FALSE = Set.of("false", "no", "off");
 
+  private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
+
   /** The folder is null for a text that is no file: a program wrote it, and lines mean nothing. */
   record Source(String name, @Nullable Path folder) {}
 
   private final Source source;
   private final String key;
   private final int line;
-  private final Value value;
+  private final org.snakeyaml.engine.v2.nodes.Node value;
 
-  Node(Source source, String key, Value.At at) {
+  /** A mapping's, once they have been asked for. */
+  private @Nullable Map<String, Node> entries;
+
+  private @Nullable String repeatedKey;
+
+  private Node(Source source, String key, int line, org.snakeyaml.engine.v2.nodes.Node value) {
     this.source = source;
     this.key = key;
-    this.line = at.line();
-    this.value = at.value();
+    this.line = line;
+    this.value = value;
+  }
+
+  static Node root(Source source, org.snakeyaml.engine.v2.nodes.Node value) {
+    return new Node(source, "", lineOf(value), value);
+  }
+
+  static ScalarNode plain(String text) {
+    return new ScalarNode(YamlReader.UNQUOTED, text, ScalarStyle.PLAIN);
   }
 
   public boolean isPresent() {
-    return !value.equals(Value.NOTHING);
+    return !(isPlain(value) && NULLS.contains(((ScalarNode) value).getValue()));
   }
 
   public boolean isList() {
-    return value instanceof Value.Sequence;
+    return value instanceof SequenceNode;
+  }
+
+  /** Whether a person wrote it, so that nothing has checked it yet. */
+  public boolean isWritten() {
+    return source.folder() != null;
   }
 
   public Node get(String name) throws BadInputException {
-    Value.At child = mapping().entries.get(name);
-    return new Node(
-        source,
-        key.isEmpty() ? name : key + "." + name,
-        child == null ? new Value.At(line, Value.NOTHING) : child);
+    Node child = entries().get(name);
+    return child == null ? child(name, line, plain("")) : child;
   }
 
   public List<String> keys() throws BadInputException {
-    return List.copyOf(mapping().entries.keySet());
+    return List.copyOf(entries().keySet());
   }
 
-  /** For what a person wrote and a program only passed on: its keys are checked as a file's are. */
+  /** For what a person wrote and a program passed on: checked as a file is, but with no lines. */
   public Node asWritten() {
-    return new Node(new Source(source.name(), Path.of("")), "", new Value.At(line, value));
+    return new Node(new Source("", Path.of("")), "", line, value);
   }
 
-  /** In a file, refuses any other key, and a key that is given twice. */
+  /** In what a person wrote, refuses any other key, and a key that is given twice. */
   public Node withKeys(String... known) throws BadInputException {
-    Value.Mapping mapping = mapping();
-    if (source.folder() == null) {
-      return this;
-    }
-    for (String name : mapping.entries.keySet()) {
-      if (!List.of(known).contains(name)) {
+    for (String name : keys()) {
+      if (isWritten() && !List.of(known).contains(name)) {
         throw get(name).problem("unknown key; " + Spelling.advice(name, List.of(known)));
       }
     }
-    if (mapping.repeated != null) {
-      throw get(mapping.repeated).problem("given twice");
+    if (repeatedKey != null) {
+      throw get(repeatedKey).problem("given twice");
     }
     return this;
+  }
+
+  /** A rule for what a person wrote. A program's own rules may be newer than usher's. */
+  public void check(boolean holds, String problem) throws BadInputException {
+    if (isWritten() && !holds) {
+      throw problem(problem);
+    }
   }
 
   public Node required() throws BadInputException {
@@ -89,12 +115,12 @@ public final class Node {
     if (!isPresent()) {
       return List.of();
     }
-    if (!(value instanceof Value.Sequence sequence)) {
+    if (!(value instanceof SequenceNode sequence)) {
       throw problem("expected a list");
     }
     List<Node> items = new ArrayList<>();
-    for (Value.At item : sequence.items()) {
-      items.add(new Node(source, key + "[" + items.size() + "]", item));
+    for (var item : sequence.getValue()) {
+      items.add(new Node(source, key + "[" + items.size() + "]", lineOf(item), item));
     }
     return items;
   }
@@ -104,13 +130,13 @@ public final class Node {
     if (!isPresent()) {
       return "";
     }
-    if (!(value instanceof Value.Scalar scalar)) {
+    if (!(value instanceof ScalarNode scalar)) {
       throw problem("expected a single value, not a " + (isList() ? "list" : "mapping"));
     }
-    if (source.folder() != null && scalar.text().indexOf(TextFiles.UNDECODABLE) >= 0) {
+    if (isWritten() && scalar.getValue().indexOf(TextFiles.UNDECODABLE) >= 0) {
       throw problem("not UTF-8 or UTF-16 text; save the file as UTF-8");
     }
-    return scalar.text();
+    return scalar.getValue();
   }
 
   public String requiredText() throws BadInputException {
@@ -126,6 +152,20 @@ public final class Node {
       texts.add(item.text());
     }
     return List.copyOf(texts);
+  }
+
+  /** Makes a value from text. Its failures do not say where the text is from. */
+  public interface Parser<T> {
+    T parse(String text) throws BadInputException;
+  }
+
+  /** Parses text that is here or is named here, and gives a failure this place. */
+  public <T> T parse(String text, Parser<T> parser) throws BadInputException {
+    try {
+      return parser.parse(text);
+    } catch (BadInputException | IllegalArgumentException e) {
+      throw problem(String.valueOf(e.getMessage()));
+    }
   }
 
   public String oneOf(String... choices) throws BadInputException {
@@ -179,7 +219,7 @@ public final class Node {
   }
 
   public Object toPlain() throws BadInputException {
-    if (value instanceof Value.Mapping) {
+    if (value instanceof MappingNode) {
       return toMap();
     }
     if (isList()) {
@@ -189,7 +229,7 @@ public final class Node {
       }
       return plain;
     }
-    if (value instanceof Value.Scalar scalar && !scalar.quoted()) {
+    if (isPlain(value)) {
       String word = text().toLowerCase(Locale.ROOT);
       if (TRUE.contains(word) || FALSE.contains(word)) {
         return flag();
@@ -207,8 +247,8 @@ public final class Node {
   }
 
   public BadInputException problem(String message) {
-    return new BadInputException(
-        location() + ": " + (key.isEmpty() ? "" : shortened(key) + ": ") + message);
+    String where = source.name().isEmpty() ? "" : location() + ": ";
+    return new BadInputException(where + (key.isEmpty() ? "" : shortened(key) + ": ") + message);
   }
 
   /** The value, fit for a message. */
@@ -220,13 +260,47 @@ public final class Node {
     return text.length() <= 120 ? text : text.substring(0, 120) + "...";
   }
 
-  private Value.Mapping mapping() throws BadInputException {
-    if (value instanceof Value.Mapping mapping) {
-      return mapping;
+  /** Of repeated keys the last counts, as for kubectl. Merged keys give way to all before them. */
+  private Map<String, Node> entries() throws BadInputException {
+    if (entries != null) {
+      return entries;
     }
-    if (isPresent()) {
-      throw problem("expected keys and values, as in \"key: value\"");
+    if (!(value instanceof MappingNode mapping)) {
+      if (isPresent()) {
+        throw problem("expected keys and values, as in \"key: value\"");
+      }
+      return Map.of();
     }
-    return new Value.Mapping();
+    Map<String, Node> found = new LinkedHashMap<>();
+    List<Node> merged = new ArrayList<>();
+    for (NodeTuple entry : mapping.getValue()) {
+      Node inline = new Node(source, key, lineOf(entry.getKeyNode()), entry.getValueNode());
+      if (!(entry.getKeyNode() instanceof ScalarNode name)) {
+        throw inline.problem("a key must be text");
+      } else if (name.isPlain() && name.getValue().equals("<<")) {
+        merged.addAll(inline.isList() ? inline.items() : List.of(inline));
+      } else if (found.put(name.getValue(), child(name.getValue(), inline.line, inline.value))
+          != null) {
+        repeatedKey = name.getValue();
+      }
+    }
+    for (Node base : merged) {
+      base.entries().forEach((name, at) -> found.putIfAbsent(name, child(name, at.line, at.value)));
+    }
+    entries = found;
+    return found;
+  }
+
+  private Node child(String name, int at, org.snakeyaml.engine.v2.nodes.Node content) {
+    return new Node(source, key.isEmpty() ? name : key + "." + name, at, content);
+  }
+
+  /** A scalar with quotes or {@code !!str} is text, whatever it looks like. */
+  private static boolean isPlain(org.snakeyaml.engine.v2.nodes.Node node) {
+    return node instanceof ScalarNode scalar && !scalar.getTag().equals(Tag.STR);
+  }
+
+  private static int lineOf(org.snakeyaml.engine.v2.nodes.Node node) {
+    return node.getStartMark().map(mark -> mark.getLine() + 1).orElse(1);
   }
 }

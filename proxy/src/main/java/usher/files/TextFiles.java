@@ -1,7 +1,5 @@
 package usher.files;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -17,6 +15,14 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import tools.jackson.core.ErrorReportConfiguration;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonEncoding;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamWriteConstraints;
+import tools.jackson.core.io.ContentReference;
+import tools.jackson.core.io.IOContext;
+import tools.jackson.core.json.ByteSourceJsonBootstrapper;
 
 /** Whole text files. Every method blocks. */
 public final class TextFiles {
@@ -41,7 +47,11 @@ public final class TextFiles {
     if (bytes.length > MAX_BYTES) {
       throw new BadInputException(file + " is larger than " + (MAX_BYTES >> 20) + " MiB");
     }
-    return decode(bytes);
+    try {
+      return decode(bytes);
+    } catch (JacksonException e) {
+      throw new BadInputException(file + " is not text; save it as UTF-8");
+    }
   }
 
   /** After a crash the file holds the old text or the new, and only its owner can read it. */
@@ -79,24 +89,21 @@ public final class TextFiles {
     return String.valueOf(failure.getMessage());
   }
 
+  /** YAML tells encodings apart by the same rule as JSON, which Jackson implements. */
   static String decode(byte[] bytes) {
+    IOContext context =
+        new IOContext(
+            StreamReadConstraints.defaults(),
+            StreamWriteConstraints.defaults(),
+            ErrorReportConfiguration.defaults(),
+            null,
+            ContentReference.unknown(),
+            false,
+            null);
+    JsonEncoding encoding =
+        new ByteSourceJsonBootstrapper(context, bytes, 0, bytes.length).detectEncoding();
     // Joining files with cat leaves marks at the start of later lines too.
-    return new String(bytes, charset(bytes)).replaceAll("(?m)^\uFEFF+", "");
-  }
-
-  /** YAML's rule: a mark decides, or else the zeros around the first character, which is ASCII. */
-  private static Charset charset(byte[] bytes) {
-    if (bytes.length < 2) {
-      return UTF_8;
-    }
-    int first = ByteBuffer.wrap(bytes).getChar();
-    boolean zerosNext = bytes.length >= 4 && bytes[2] == 0 && bytes[3] == 0;
-    if (first == 0) {
-      return Charset.forName("UTF-32BE");
-    }
-    if (first == 0xFFFE || bytes[1] == 0) {
-      return zerosNext ? Charset.forName("UTF-32LE") : UTF_16LE;
-    }
-    return first == 0xFEFF || bytes[0] == 0 ? UTF_16BE : UTF_8;
+    return new String(bytes, Charset.forName(encoding.getJavaName()))
+        .replaceAll("(?m)^\uFEFF+", "");
   }
 }

@@ -46,9 +46,9 @@ class DocumentsTest {
         "---\n# nothing\n---\n" + CLEAN + "...\n---\n",
         "%YAML 1.1\n---\nuser: {name: 'zoë😀', admin: yes}\ngroups: [a, b]\nunset: ~\n",
         "user: {<<: [{name: zoë😀}, {name: other, admin: false}], admin: true}\ngroups: [a, b]",
-        "user:\t{name: zoë😀, admin: true}\t# tabs\n\t\ngroups:\t[a,\tb]\t\n",
+        "user: {name: zoë😀, admin: true}\t# tabs\n\t\ngroups: [a,\tb]\t\n",
         "{\n\t\"user\": {\"name\": \"zo\\u00eb\\ud83d\\ude00\", \"admin\": true},\n\t\"groups\": [\"a\", \"b\"]\n}",
-        "{\n\t// a note\n\t\"user\": {\"name\": \"zoë😀\", \"admin\": true},\n\t\"groups\": [\"a\", \"b\"],\n}",
+        "{\n\t# a note\n\t\"user\": {\"name\": \"zoë😀\", \"admin\": true},\n\t\"groups\": [\"a\", \"b\"],\n}",
         "{\n  # as kubectl prints with -o kyaml\n  user: {name: \"zoë😀\", admin: true,},\n  groups: [a, b],\n}"
       })
   void readsEveryWayOfWritingOneThing(String text) throws IOException {
@@ -94,14 +94,18 @@ class DocumentsTest {
   }
 
   @Test
-  void namesASpaceThatOnlyLooksLikeOne() {
-    assertThatThrownBy(() -> parse("a: 1\nb:\u00A02\nc: 3"))
-        .hasMessageStartingWith("f.yaml:2: a no-break space");
+  void whatOnlyLooksLikeYamlIsRefusedWithItsLine() {
+    assertThatThrownBy(() -> parse("a: 1\nb:\u00A02\nc: 3")).hasMessageStartingWith("f.yaml:2: ");
+    assertThatThrownBy(() -> parse("a: 1\nb:\t2"))
+        .hasMessage("f.yaml:2: not valid YAML or JSON: a tab cannot stand here; type spaces");
+    assertThatThrownBy(() -> parse("{\"users\":\n[ // the worst\n\"mallory\"]}"))
+        .hasMessage("f.yaml:2: a comment starts with #");
+    assertThatThrownBy(() -> parse("{\"a\": 1}\n{\"a\": 2}")).hasMessageStartingWith("f.yaml:2: ");
   }
 
   @Test
   void aTabInsideAValueIsKept() throws IOException {
-    assertThat(parse("a:\t'x:\ty'\t\n").get(0).get("a").text()).isEqualTo("x:\ty");
+    assertThat(parse("a: 'x:\ty'\t\n").get(0).get("a").text()).isEqualTo("x:\ty");
   }
 
   @Test
@@ -124,7 +128,9 @@ class DocumentsTest {
     assertThatThrownBy(() -> parse(wide.toString()))
         .hasMessageContaining("more than 500000 values");
     assertThatThrownBy(() -> parse(deep.toString())).hasMessageContaining("nested more than 64");
-    assertThatThrownBy(() -> parse("&a [*a]")).hasMessageContaining("no anchor");
+    assertThatThrownBy(() -> parse("&a [*a]")).hasMessageContaining("nested more than 64");
+    assertThatThrownBy(() -> parse("&a {<<: *a}")).hasMessageContaining("nested more than 64");
+    assertThatThrownBy(() -> parse("[*a]")).hasMessageContaining("no anchor");
   }
 
   @Test

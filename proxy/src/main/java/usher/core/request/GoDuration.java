@@ -1,6 +1,7 @@
 package usher.core.request;
 
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -34,6 +35,14 @@ public final class GoDuration {
     } catch (ArithmeticException | NumberFormatException overflow) {
       return OptionalLong.empty();
     }
+  }
+
+  /** To the millisecond, such as {@code 1h30m}. */
+  public static String format(Duration duration) {
+    BigDecimal seconds = BigDecimal.valueOf(duration.toMillis() % 60_000, 3).stripTrailingZeros();
+    return (duration.toHours() > 0 ? duration.toHours() + "h" : "")
+        + (duration.toMinutesPart() > 0 ? duration.toMinutesPart() + "m" : "")
+        + (seconds.signum() > 0 || duration.toMinutes() == 0 ? seconds.toPlainString() + "s" : "");
   }
 
   private static long negatedNanos(Matcher term) {

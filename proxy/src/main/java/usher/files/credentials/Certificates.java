@@ -2,11 +2,9 @@ package usher.files.credentials;
 
 import io.netty.util.NetUtil;
 import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import org.bouncycastle.asn1.ASN1OctetString;
@@ -60,15 +58,6 @@ public final class Certificates {
     }
     String name = host.toLowerCase(Locale.ROOT).replaceFirst("\\.$", "");
     return hosts.contains(name) || hosts.contains(name.replaceFirst("^[^.]+\\.", "*."));
-  }
-
-  /** Lower-case hexadecimal SHA-256. */
-  public static String sha256(byte[] bytes) {
-    try {
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException(e);
-    }
   }
 
   /** The same name and key, as a renewal has. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.util.Base64;
 import java.util.HashMap;
@@ -51,11 +52,7 @@ public final class ContextReader {
           .get("insecure-skip-tls-verify")
           .problem("not allowed with a certificate-authority");
     }
-    try {
-      return Pem.certificates(content(cluster, "certificate-authority"));
-    } catch (CredentialsException e) {
-      throw source(cluster, "certificate-authority").problem(e.getMessage());
-    }
+    return pem(cluster, "certificate-authority", Pem::certificates);
   }
 
   Endpoint endpoint(Map<String, String> environment) throws BadInputException {
@@ -116,15 +113,8 @@ public final class ContextReader {
     if (!isGiven(user, "client-key")) {
       throw user.problem("a client-certificate needs a client-key or client-key-data");
     }
-    String blamed = "client-certificate";
-    try {
-      String chain = content(user, blamed);
-      Pem.certificates(chain);
-      blamed = "client-key";
-      return Pem.certifiedKey(chain, content(user, blamed));
-    } catch (CredentialsException e) {
-      throw source(user, blamed).problem(e.getMessage());
-    }
+    List<X509Certificate> chain = pem(user, "client-certificate", Pem::certificates);
+    return pem(user, "client-key", key -> Pem.certifiedKey(chain, key));
   }
 
   private @Nullable String authorization() throws BadInputException {
@@ -182,25 +172,21 @@ public final class ContextReader {
     return data.text().isEmpty() ? entry.get(key) : data;
   }
 
-  private String content(Node entry, String key) throws BadInputException {
+  private <T> T pem(Node entry, String key, Node.Parser<T> parser) throws BadInputException {
     Node source = source(entry, key);
-    if (!entry.get(key).text().isEmpty()) {
-      return read(source);
-    }
+    return source.parse(entry.get(key).text().isEmpty() ? decode(source) : read(source), parser);
+  }
+
+  private static String decode(Node data) throws BadInputException {
     try {
-      return new String(Base64.getDecoder().decode(source.text().replaceAll("\\s", "")), UTF_8);
+      return new String(Base64.getDecoder().decode(data.text().replaceAll("\\s", "")), UTF_8);
     } catch (IllegalArgumentException e) {
-      throw source.problem("not base64");
+      throw data.problem("not base64");
     }
   }
 
   private String read(Node path) throws BadInputException {
-    var file = path.path().normalize();
-    try {
-      return files.read(file);
-    } catch (BadInputException e) {
-      throw path.problem(e.getMessage());
-    }
+    return path.parse(path.path().normalize().toString(), file -> files.read(Path.of(file)));
   }
 
   private static @Nullable URI url(String text, List<String> schemes) {
@@ -212,7 +198,7 @@ public final class ContextReader {
     try {
       // A SOCKS proxy is always given the name to resolve, as socks5h asks.
       URI url = new URI(scheme.replace("socks5h", "socks5") + text.substring(colon));
-      return HostAndPort.of(url).isPresent() ? url : null;
+      return HostAndPort.isValid(url) ? url : null;
     } catch (URISyntaxException e) {
       return null;
     }

@@ -90,16 +90,15 @@ record ExecPlugin(
     if (token.text().isEmpty() && chain.isEmpty()) {
       throw status.problem("holds neither a token nor a certificate");
     }
+    String key = status.get("clientKeyData").text();
     Node expiry = status.get("expirationTimestamp");
     try {
       return new Grant(
           token.text().isEmpty() ? null : ContextReader.bearer(token.text(), token),
-          chain.isEmpty() ? null : Pem.certifiedKey(chain, status.get("clientKeyData").text()),
+          chain.isEmpty() ? null : status.parse(chain, text -> Pem.certifiedKey(text, key)),
           expiry.isPresent() ? OffsetDateTime.parse(expiry.text()).toInstant() : null);
     } catch (DateTimeParseException e) {
       throw expiry.problem("expected an RFC 3339 time");
-    } catch (CredentialsException e) {
-      throw status.problem(e.getMessage());
     }
   }
 
@@ -109,7 +108,7 @@ record ExecPlugin(
     return "the credential plugin " + command.get(0);
   }
 
-  private String output() throws CredentialsException {
+  private String output() throws BadInputException {
     Process process = start();
     // A read from a pipe cannot time out, so another thread does it.
     FutureTask<String> output = new FutureTask<>(() -> awaitOutput(process));
@@ -120,19 +119,19 @@ record ExecPlugin(
       return output.get(TIME_LIMIT.toSeconds(), TimeUnit.SECONDS);
     } catch (ExecutionException e) {
       Throwable cause = e.getCause() == null ? e : e.getCause();
-      throw new CredentialsException(this + " " + cause.getMessage());
+      throw new BadInputException(this + " " + cause.getMessage());
     } catch (TimeoutException e) {
-      throw new CredentialsException(this + " gave no answer in " + TIME_LIMIT.toSeconds() + " s");
+      throw new BadInputException(this + " gave no answer in " + TIME_LIMIT.toSeconds() + " s");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new CredentialsException(this + " was interrupted");
+      throw new BadInputException(this + " was interrupted");
     } finally {
       process.descendants().forEach(ProcessHandle::destroyForcibly);
       process.destroyForcibly();
     }
   }
 
-  private Process start() throws CredentialsException {
+  private Process start() throws BadInputException {
     try {
       ProcessBuilder builder =
           new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
@@ -140,7 +139,7 @@ record ExecPlugin(
       return builder.start();
     } catch (IOException | IllegalArgumentException e) {
       String hint = installHint.isBlank() ? "" : ". " + installHint.strip().replaceAll("\\s+", " ");
-      throw new CredentialsException(this + " is missing or cannot be run" + hint);
+      throw new BadInputException(this + " is missing or cannot be run" + hint);
     }
   }
 

@@ -4,92 +4,93 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
 import java.security.GeneralSecurityException;
-import java.security.KeyFactory;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.CertificateEncodingException;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
-import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
-import java.util.regex.Matcher;
+import java.util.Set;
 import java.util.regex.Pattern;
-import org.bouncycastle.asn1.DERNull;
-import org.bouncycastle.asn1.pkcs.PKCSObjectIdentifiers;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
-import org.bouncycastle.asn1.pkcs.RSAPrivateKey;
-import org.bouncycastle.asn1.sec.ECPrivateKey;
-import org.bouncycastle.asn1.x509.AlgorithmIdentifier;
-import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
+import org.bouncycastle.openssl.PEMKeyPair;
+import org.bouncycastle.openssl.PEMParser;
+import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
+import org.bouncycastle.util.encoders.DecoderException;
+import org.bouncycastle.util.io.pem.PemObject;
+import org.bouncycastle.util.io.pem.PemReader;
+import org.bouncycastle.util.io.pem.PemWriter;
+import usher.files.BadInputException;
 
 /**
  * Certificates and private keys as PEM text. Like Go's reader, it passes over other text and other
  * kinds of block, so one file may hold both. No message quotes the input, which may be a key.
  */
 public final class Pem {
-  private static final Pattern BEGIN = Pattern.compile("-----BEGIN ([A-Z0-9 ]++)-----");
+  private static final Pattern BOUNDARY = Pattern.compile("-----(BEGIN|END) [A-Z0-9 ]++-----");
 
-  private record Block(String type, String body) {
-    byte[] bytes() throws CredentialsException {
-      try {
-        return Base64.getDecoder().decode(body.replaceAll("\\s", ""));
-      } catch (IllegalArgumentException e) {
-        throw new CredentialsException("a PEM " + type + " block is damaged");
-      }
-    }
-  }
+  /** RSA, ECDSA and Ed25519. */
+  private static final Set<String> KEY_ALGORITHMS =
+      Set.of("1.2.840.113549.1.1.1", "1.2.840.10045.2.1", "1.3.101.112");
 
   private Pem() {}
 
   /** At least one certificate, in the order of the text. */
-  public static List<X509Certificate> certificates(String text) throws CredentialsException {
+  public static List<X509Certificate> certificates(String text) throws BadInputException {
     List<X509Certificate> found = new ArrayList<>();
-    for (Block block : blocks(text)) {
-      if (block.type().equals("CERTIFICATE")) {
+    for (PemObject block : blocks(text)) {
+      if (block.getType().equals("CERTIFICATE")) {
         try {
           found.add(
               (X509Certificate)
                   CertificateFactory.getInstance("X.509")
-                      .generateCertificate(new ByteArrayInputStream(block.bytes())));
+                      .generateCertificate(new ByteArrayInputStream(block.getContent())));
         } catch (CertificateException e) {
-          throw new CredentialsException("certificate " + (found.size() + 1) + " is damaged");
+          throw new BadInputException("certificate " + (found.size() + 1) + " is damaged");
         }
       }
     }
     if (found.isEmpty()) {
-      throw new CredentialsException("no PEM certificate found");
+      throw new BadInputException("no PEM certificate found");
     }
     return List.copyOf(found);
   }
 
   /** The first key, be it PKCS #8, PKCS #1 or SEC 1. */
-  public static PrivateKey privateKey(String text) throws CredentialsException {
-    for (Block block : blocks(text)) {
-      if (block.type().endsWith("PRIVATE KEY")) {
-        if (block.type().startsWith("ENCRYPTED") || block.body().contains("Proc-Type:")) {
-          throw new CredentialsException("the private key is encrypted; give one with no password");
+  public static PrivateKey privateKey(String text) throws BadInputException {
+    for (PemObject block : blocks(text)) {
+      if (block.getType().endsWith("PRIVATE KEY")) {
+        if (block.getType().startsWith("ENCRYPTED") || !block.getHeaders().isEmpty()) {
+          throw new BadInputException("the private key is encrypted; give one with no password");
         }
         try {
           return decode(block);
-        } catch (IOException | GeneralSecurityException | RuntimeException e) {
-          throw new CredentialsException(
+        } catch (IOException | RuntimeException e) {
+          throw new BadInputException(
               "the private key is damaged, or is not an RSA, ECDSA or Ed25519 key");
         }
       }
     }
-    throw new CredentialsException("no PEM private key found");
+    throw new BadInputException("no PEM private key found");
   }
 
   /** Also checks that the two belong together, which they may not halfway through a rotation. */
   public static CertifiedKey certifiedKey(String certificates, String key)
-      throws CredentialsException {
-    CertifiedKey pair = new CertifiedKey(privateKey(key), certificates(certificates));
+      throws BadInputException {
+    return certifiedKey(certificates(certificates), key);
+  }
+
+  static CertifiedKey certifiedKey(List<X509Certificate> chain, String key)
+      throws BadInputException {
+    CertifiedKey pair = new CertifiedKey(privateKey(key), chain);
     if (!belongTogether(pair)) {
-      throw new CredentialsException("the private key does not match the certificate");
+      throw new BadInputException("the private key does not match the certificate");
     }
     return pair;
   }
@@ -112,8 +113,13 @@ public final class Pem {
   }
 
   public static String encode(String type, byte[] der) {
-    String body = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(der);
-    return "-----BEGIN " + type + "-----\n" + body + "\n-----END " + type + "-----\n";
+    StringWriter text = new StringWriter();
+    try (PemWriter writer = new PemWriter(text)) {
+      writer.writeObject(new PemObject(type, der));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return text.toString();
   }
 
   static String signatureAlgorithm(PrivateKey key) {
@@ -124,44 +130,30 @@ public final class Pem {
     };
   }
 
-  private static List<Block> blocks(String text) throws CredentialsException {
-    List<Block> blocks = new ArrayList<>();
-    Matcher begin = BEGIN.matcher(text);
-    for (int from = 0; begin.find(from); ) {
-      from = text.indexOf("-----END " + begin.group(1) + "-----", begin.end());
-      if (from < 0) {
-        throw new CredentialsException("a PEM " + begin.group(1) + " block is cut short");
+  private static List<PemObject> blocks(String text) throws BadInputException {
+    // The reader would silently pass over a block that is indented, or joined to the one before.
+    String apart = BOUNDARY.matcher(text).replaceAll("\n$0\n");
+    List<PemObject> blocks = new ArrayList<>();
+    try (PemReader reader = new PemReader(new StringReader(apart))) {
+      for (PemObject block; (block = reader.readPemObject()) != null; ) {
+        blocks.add(block);
       }
-      blocks.add(new Block(begin.group(1), text.substring(begin.end(), from)));
+    } catch (IOException | DecoderException e) {
+      throw new BadInputException("PEM block " + (blocks.size() + 1) + " is damaged or cut short");
     }
     return blocks;
   }
 
-  private static PrivateKey decode(Block block)
-      throws IOException, GeneralSecurityException, CredentialsException {
+  /** One block at a time, since the parser fails on kinds that it does not know. */
+  private static PrivateKey decode(PemObject block) throws IOException {
+    Object parsed =
+        new PEMParser(new StringReader(encode(block.getType(), block.getContent()))).readObject();
     PrivateKeyInfo info =
-        switch (block.type()) {
-          case "RSA PRIVATE KEY" ->
-              new PrivateKeyInfo(
-                  new AlgorithmIdentifier(PKCSObjectIdentifiers.rsaEncryption, DERNull.INSTANCE),
-                  RSAPrivateKey.getInstance(block.bytes()));
-          case "EC PRIVATE KEY" -> {
-            ECPrivateKey key = ECPrivateKey.getInstance(block.bytes());
-            yield new PrivateKeyInfo(
-                new AlgorithmIdentifier(
-                    X9ObjectIdentifiers.id_ecPublicKey, key.getParametersObject()),
-                key);
-          }
-          default -> PrivateKeyInfo.getInstance(block.bytes());
-        };
-    String algorithm =
-        switch (info.getPrivateKeyAlgorithm().getAlgorithm().getId()) {
-          case "1.2.840.113549.1.1.1" -> "RSA";
-          case "1.2.840.10045.2.1" -> "EC";
-          default -> "Ed25519";
-        };
-    return KeyFactory.getInstance(algorithm)
-        .generatePrivate(new PKCS8EncodedKeySpec(info.getEncoded()));
+        parsed instanceof PEMKeyPair pair ? pair.getPrivateKeyInfo() : (PrivateKeyInfo) parsed;
+    if (!KEY_ALGORITHMS.contains(info.getPrivateKeyAlgorithm().getAlgorithm().getId())) {
+      throw new IOException("another algorithm");
+    }
+    return new JcaPEMKeyConverter().getPrivateKey(info);
   }
 
   private static boolean belongTogether(CertifiedKey pair) {

@@ -9,20 +9,22 @@ import usher.files.Snapshot;
 /** A certificate chain and its key on disk, perhaps in one file. Errors name the file. */
 public record PemFiles(Path certificate, Path key) {
   public CertifiedKey load(Snapshot files) throws BadInputException {
-    loadCertificates(certificate, files);
+    List<X509Certificate> chain = loadCertificates(certificate, files);
+    String text = files.read(key);
     try {
-      return Pem.certifiedKey(files.read(certificate), files.read(key));
-    } catch (CredentialsException e) {
-      throw new CredentialsException(key + ": " + e.getMessage());
+      return Pem.certifiedKey(chain, text);
+    } catch (BadInputException e) {
+      throw new BadInputException(key + ": " + e.getMessage());
     }
   }
 
   public static List<X509Certificate> loadCertificates(Path file, Snapshot files)
       throws BadInputException {
+    String text = files.read(file);
     try {
-      return Pem.certificates(files.read(file));
-    } catch (CredentialsException e) {
-      throw new CredentialsException(file + ": " + e.getMessage());
+      return Pem.certificates(text);
+    } catch (BadInputException e) {
+      throw new BadInputException(file + ": " + e.getMessage());
     }
   }
 }

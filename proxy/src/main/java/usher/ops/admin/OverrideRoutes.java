@@ -84,9 +84,9 @@ public final class OverrideRoutes {
       return Answer.error(400, "the body must be one Override, as JSON");
     }
     try {
-      return add(call, specOf(documents.get(0), call.name()));
+      return add(call, specOf(documents.get(0).asWritten(), call.name()));
     } catch (BadInputException e) {
-      return invalid(422, call, e.getMessage().replaceFirst("^the body:[0-9]+: ", ""));
+      return invalid(422, call, e.getMessage());
     } catch (InvalidRuleException e) {
       return invalid(e.isConflict() ? 409 : 422, call, e.getMessage());
     }

@@ -12,6 +12,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import usher.core.request.Reason;
 import usher.core.request.Refusal;
+import usher.core.request.Sha256;
 import usher.core.request.User;
 import usher.files.credentials.CertificateChains;
 import usher.files.credentials.CertificateChains.Usage;
@@ -122,7 +123,7 @@ final class CertificateCallers {
     String id = Objects.requireNonNull(user.extra().get(User.CREDENTIAL_ID)).get(0);
     return new Verdict.Caller(
         user,
-        Hashes.abbreviate(id.substring(id.indexOf('=') + 1)),
+        Sha256.abbreviate(id.substring(id.indexOf('=') + 1)),
         !Reviews.isAnonymous(user),
         presentation,
         names == null ? EmptyHttp2Headers.INSTANCE : names.of(user));

@@ -14,6 +14,7 @@ import org.bouncycastle.asn1.ASN1TaggedObject;
 import org.bouncycastle.asn1.ASN1UniversalString;
 import org.bouncycastle.asn1.x500.AttributeTypeAndValue;
 import org.jspecify.annotations.Nullable;
+import usher.core.request.Sha256;
 import usher.core.request.User;
 
 /** Reads the user in a client certificate, as the API server does. */
@@ -40,7 +41,7 @@ public final class CertificateSubject {
           && !groups.contains(User.UNAUTHENTICATED)) {
         groups.add(User.AUTHENTICATED);
       }
-      String id = "X509SHA256=" + Hashes.sha256(leaf.getEncoded());
+      String id = "X509SHA256=" + Sha256.hex(leaf.getEncoded());
       return new User(
           name, uids.isEmpty() ? "" : uids.get(0), groups, Map.of(User.CREDENTIAL_ID, List.of(id)));
     } catch (CertificateEncodingException | IllegalArgumentException | IllegalStateException e) {

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import usher.core.request.Sha256;
 import usher.core.request.User;
 import usher.core.time.Clock;
 import usher.files.credentials.CertifiedKey;
@@ -140,7 +141,7 @@ public final class Identities {
               Caller caller =
                   new Caller(
                       user,
-                      Hashes.abbreviate(hash),
+                      Sha256.abbreviate(hash),
                       !Reviews.isAnonymous(user),
                       Presentation.CALLER,
                       EmptyHttp2Headers.INSTANCE);
@@ -205,7 +206,7 @@ public final class Identities {
     trouble.unanswered();
     return new Caller(
         User.unverified(session.address),
-        Hashes.abbreviate(hash),
+        Sha256.abbreviate(hash),
         false,
         Presentation.CALLER,
         EmptyHttp2Headers.INSTANCE);

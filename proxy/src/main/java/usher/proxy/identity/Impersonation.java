@@ -1,7 +1,5 @@
 package usher.proxy.identity;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.netty.handler.codec.http2.Http2Headers;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,6 +8,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import usher.core.request.Sha256;
 import usher.core.request.User;
 
 /**
@@ -80,7 +79,7 @@ record Impersonation(User user) {
   String hash() {
     StringBuilder text = new StringBuilder();
     headers().forEach(h -> text.append(h.getKey()).append(':').append(h.getValue()).append('\n'));
-    return Hashes.sha256(text.toString().getBytes(UTF_8));
+    return Sha256.hex(text.toString());
   }
 
   /** About how many bytes it takes to keep. */

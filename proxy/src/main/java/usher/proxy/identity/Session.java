@@ -7,6 +7,7 @@ import java.security.cert.CertificateEncodingException;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import usher.core.request.Sha256;
 
 /** What is known of one client's connection. Owned by that connection's event loop. */
 public final class Session {
@@ -26,7 +27,7 @@ public final class Session {
   /** A connection nearly always repeats one token, and comparing is cheaper than hashing. */
   String hashOf(CharSequence authorization) {
     if (!AsciiString.contentEquals(authorization, lastAuthorization)) {
-      lastHash = Hashes.sha256(authorization.toString().getBytes(ISO_8859_1));
+      lastHash = Sha256.hex(authorization.toString().getBytes(ISO_8859_1));
     }
     lastAuthorization = authorization;
     return lastHash;
@@ -37,12 +38,12 @@ public final class Session {
       StringBuilder hashes = new StringBuilder();
       try {
         for (X509Certificate certificate : chain) {
-          hashes.append(Hashes.sha256(certificate.getEncoded()));
+          hashes.append(Sha256.hex(certificate.getEncoded()));
         }
       } catch (CertificateEncodingException e) {
         throw new IllegalStateException("a certificate that was decoded can be encoded", e);
       }
-      chainHash = Hashes.sha256(hashes.toString().getBytes(ISO_8859_1));
+      chainHash = Sha256.hex(hashes.toString().getBytes(ISO_8859_1));
     }
     return chainHash;
   }

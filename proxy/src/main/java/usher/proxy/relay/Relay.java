@@ -23,6 +23,7 @@ import java.util.concurrent.TimeUnit;
 import usher.core.admission.Admitter;
 import usher.core.time.Clock;
 import usher.core.time.Guarded;
+import usher.files.credentials.IpNetwork;
 import usher.proxy.http.Sockets;
 import usher.proxy.identity.Identities;
 import usher.proxy.upstream.Upstream;

@@ -4,6 +4,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.function.Supplier;
 import usher.files.credentials.CertifiedKey;
+import usher.files.credentials.IpNetwork;
 import usher.proxy.identity.CallerTrust;
 import usher.proxy.identity.ReviewTrouble;
 

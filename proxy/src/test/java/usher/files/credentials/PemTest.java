@@ -46,6 +46,12 @@ class PemTest {
   }
 
   @Test
+  void readsBlocksThatAreIndentedOrJoinedWithoutALineEnd() throws Exception {
+    assertThat(Pem.certificates(certificate.strip() + certificate.indent(4)))
+        .containsExactly(alice.leaf(), alice.leaf());
+  }
+
+  @Test
   void saysWhatIsWrong() {
     assertThatThrownBy(() -> Pem.certifiedKey(certificate, Pem.encode(authority.signer().key())))
         .hasMessage("the private key does not match the certificate");

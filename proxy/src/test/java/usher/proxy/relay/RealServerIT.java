@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import usher.files.credentials.ClusterAccess;
+import usher.files.credentials.IpNetwork;
 import usher.lab.ControlPlane;
 import usher.proxy.relay.rig.Call;
 import usher.proxy.relay.rig.Middleman;

@@ -1,4 +1,4 @@
-package usher.proxy.relay;
+package usher.files.credentials;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
