@@ -1,17 +1,36 @@
 package usher.cluster;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import usher.files.Documents;
 import usher.proxy.upstream.ApiClient;
 
 /** usher's own calls, for a thread that may block. */
 public record Calls(ApiClient api, Duration timeout) {
+  /** An answer that is not a success. */
+  public static final class Refused extends IOException {
+    private static final long serialVersionUID = 1;
+
+    private final transient ApiClient.Response answer;
+
+    private Refused(ApiClient.Response answer) {
+      super("the server answered " + answer.status() + reason(answer));
+      this.answer = answer;
+    }
+
+    public ApiClient.Response answer() {
+      return answer;
+    }
+  }
+
   /** Fails unless it succeeds. */
   public JsonNode send(String method, String target, @Nullable Object body) throws IOException {
     return succeeded(answer(method, target, body));
@@ -41,26 +60,34 @@ public record Calls(ApiClient api, Duration timeout) {
   private ApiClient.Response answer(String method, String target, @Nullable Object body)
       throws IOException {
     String json = body == null ? null : JsonMapper.shared().writeValueAsString(body);
+    return await(api.call(method, target, json, timeout));
+  }
+
+  /** Leaves the thread interrupted if it was. */
+  static ApiClient.Response await(Future<ApiClient.Response> call) throws IOException {
     try {
-      return api.call(method, target, json, timeout).get();
+      return call.get();
     } catch (ExecutionException e) {
-      throw new IOException((e.getCause() == null ? e : e.getCause()).getMessage(), e);
+      Throwable cause = requireNonNullElse(e.getCause(), e);
+      throw new IOException(requireNonNullElse(cause.getMessage(), cause.toString()), e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IOException("usher is shutting down", e);
     }
   }
 
-  private static JsonNode succeeded(ApiClient.Response answer) throws IOException {
-    String answered = "the server answered " + answer.status();
+  static JsonNode succeeded(ApiClient.Response answer) throws IOException {
+    if (answer.status() / 100 != 2) {
+      throw new Refused(answer);
+    }
+    return Documents.readTree("the server's answer", answer.body());
+  }
+
+  private static String reason(ApiClient.Response answer) {
     try {
-      JsonNode json = JsonMapper.shared().readTree(answer.body());
-      if (answer.status() / 100 != 2) {
-        throw new IOException(answered + ": " + json.path("message").asString(""));
-      }
-      return json;
-    } catch (JacksonException e) {
-      throw new IOException(answered, e);
+      return ": " + Documents.parseJson("", answer.body()).get("message").requiredText();
+    } catch (IOException notAStatus) {
+      return "";
     }
   }
 }

@@ -22,7 +22,7 @@ final class ClientAuthorities {
   private ClientAuthorities() {}
 
   /** How the server answered usher's own certificate, shown with nothing else. */
-  record OwnCertificate(List<X509Certificate> chain, boolean accepted) {}
+  record OwnCertificateAnswer(List<X509Certificate> chain, boolean accepted) {}
 
   /**
    * @param named by one server in its handshake, once for each certificate that it holds
@@ -32,7 +32,7 @@ final class ClientAuthorities {
       List<X509Certificate> published,
       List<Principal> named,
       List<X509Certificate> bundle,
-      @Nullable OwnCertificate own,
+      @Nullable OwnCertificateAnswer own,
       Instant now) {
     List<X509Certificate> accepted = new ArrayList<>();
     for (Principal name : new LinkedHashSet<>(named)) {

@@ -11,6 +11,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import usher.config.StateDir;
 import usher.core.request.Sha256;
@@ -28,9 +29,9 @@ public final class ClusterCache {
   private static final Logger log = LoggerFactory.getLogger(ClusterCache.class);
   private static final int VERSION = 1;
 
-  /** Makes a informer from its stored form. */
+  /** Makes a value from its stored form. */
   interface Reader<T> {
-    T read(Node stored) throws IOException;
+    T read(JsonNode stored) throws IOException;
   }
 
   private final StateDir state;
@@ -42,47 +43,48 @@ public final class ClusterCache {
     this.access = access;
   }
 
-  <T> Optional<T> load(String informer, Reader<T> reader) {
-    Path file = file(informer);
+  <T> Optional<T> load(String name, Reader<T> reader) {
+    Path file = file(name);
     if (!Files.exists(file)) {
       return Optional.empty();
     }
     try {
-      Node stored = Documents.parseJson(file.toString(), TextFiles.read(file));
+      JsonNode json = Documents.readTree(file.toString(), TextFiles.read(file));
+      Node stored = Documents.of(file.toString(), json);
       stored.get("version").required().integer(VERSION, VERSION, VERSION);
       List<String> then = stored.get("serverAuthorities").texts();
       boolean sameCluster =
           then.equals(authorities()) || !Collections.disjoint(then, authorities());
-      return sameCluster ? Optional.of(reader.read(stored.get("content"))) : Optional.empty();
+      return sameCluster ? Optional.of(reader.read(json.path("content"))) : Optional.empty();
     } catch (IOException e) {
       log.warn("Ignoring a cached file: {}", e.getMessage());
       return Optional.empty();
     }
   }
 
-  void store(String informer, Object content) {
+  void store(String name, Object content) {
     Map<String, Object> stored = new TreeMap<>();
     stored.put("version", VERSION);
     stored.put("server", access.endpoint().server().toString());
     stored.put("serverAuthorities", authorities());
     stored.put("content", content);
     String text = JsonMapper.shared().writeValueAsString(stored) + "\n";
-    if (text.equals(written.put(informer, text))) {
+    if (text.equals(written.put(name, text))) {
       return;
     }
     try {
-      state.replace(file(informer), text);
+      state.replace(file(name), text);
     } catch (IOException e) {
       if (!Thread.currentThread().isInterrupted()) {
-        log.warn("The cluster's {} will not outlast a restart: {}", informer, e.getMessage());
+        log.warn("The cluster's {} will not outlast a restart: {}", name, e.getMessage());
       }
     }
   }
 
-  private Path file(String informer) {
+  private Path file(String name) {
     String cluster = access.endpoint().server() + " " + access.endpoint().tlsServerName();
     return state.resolve(
-        "cluster-" + Sha256.abbreviate(Sha256.hex(cluster)) + "-" + informer + ".json");
+        "cluster-" + Sha256.abbreviate(Sha256.hex(cluster)) + "-" + name + ".json");
   }
 
   private List<String> authorities() {

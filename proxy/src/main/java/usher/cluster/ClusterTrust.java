@@ -6,14 +6,15 @@ import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
 import usher.core.time.Clock;
 import usher.files.BadInputException;
 import usher.files.Documents;
-import usher.files.Node;
 import usher.files.Poller;
 import usher.files.credentials.Certificates;
 import usher.files.credentials.Pem;
@@ -38,7 +39,7 @@ public final class ClusterTrust extends Informer implements Supplier<CallerTrust
       "the server is not known to accept any published client CA; set listen.clientCA to the file in its --client-ca-file";
   private static final String CACHED_AS = "authentication";
   private static final String PROOF_CACHED_AS = "front-proxy";
-  private static final Duration FIRST_PATIENCE = Duration.ofSeconds(3);
+  private static final Duration FIRST_TIMEOUT = Duration.ofSeconds(3);
 
   private final ClusterCache cache;
   private final TrustEvidence evidence;
@@ -88,7 +89,7 @@ public final class ClusterTrust extends Informer implements Supplier<CallerTrust
   /** Asks the servers for the first time, once the ConfigMap has been tried. */
   public synchronized void askServers() {
     if (needsEvidence()) {
-      evidence.gather(ofCluster, configured.isEmpty(), reads, clock.nanos(), FIRST_PATIENCE);
+      evidence.gather(ofCluster, configured.isEmpty(), reads, clock.nanos(), FIRST_TIMEOUT);
     }
   }
 
@@ -125,16 +126,16 @@ public final class ClusterTrust extends Informer implements Supplier<CallerTrust
         : "using the last one seen";
   }
 
-  private void take(List<Node> objects) throws IOException {
+  private void take(List<JsonNode> objects) throws IOException {
     // The server makes it again at once if it is deleted.
     if (objects.isEmpty()) {
       throw new IOException("it has not published one yet");
     }
-    Node data = objects.get(0).get("data");
+    JsonNode data = objects.get(0).path("data");
     ofCluster = parse(data);
     reads++;
     update();
-    cache.store(CACHED_AS, data.toMap());
+    cache.store(CACHED_AS, data.isObject() ? data : Map.of());
   }
 
   private boolean needsEvidence() {
@@ -239,24 +240,18 @@ public final class ClusterTrust extends Informer implements Supplier<CallerTrust
   }
 
   /** Reads the data of the ConfigMap. */
-  public static ClusterAuthentication parse(Node data) throws IOException {
+  public static ClusterAuthentication parse(JsonNode data) throws IOException {
+    String pem = data.path("client-ca-file").asString("");
     return new ClusterAuthentication(
-        certificates(data.get("client-ca-file")),
-        certificates(data.get("requestheader-client-ca-file")),
-        names(data.get("requestheader-allowed-names")),
-        names(data.get("requestheader-username-headers")),
-        names(data.get("requestheader-uid-headers")),
-        names(data.get("requestheader-group-headers")),
-        names(data.get("requestheader-extra-headers-prefix")));
+        pem.isBlank() ? List.of() : Pem.certificates(pem),
+        names(data, "requestheader-username-headers"),
+        names(data, "requestheader-uid-headers"),
+        names(data, "requestheader-group-headers"),
+        names(data, "requestheader-extra-headers-prefix"));
   }
 
-  private static List<X509Certificate> certificates(Node pem) throws IOException {
-    return pem.text().isBlank() ? List.of() : Pem.certificates(pem.text());
-  }
-
-  private static List<String> names(Node json) throws IOException {
-    return json.text().isBlank()
-        ? List.of()
-        : Documents.parseJson("a list of names", json.text()).texts();
+  private static List<String> names(JsonNode data, String key) throws IOException {
+    String json = data.path(key).asString("");
+    return json.isBlank() ? List.of() : Documents.parseJson(key, json).texts();
   }
 }

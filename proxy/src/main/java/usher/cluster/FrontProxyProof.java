@@ -16,8 +16,9 @@ import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import usher.core.request.User;
-import usher.files.Node;
+import usher.files.Documents;
 import usher.files.credentials.Pem;
 import usher.proxy.identity.ClusterAuthentication;
 import usher.proxy.identity.Presentation;
@@ -96,14 +97,14 @@ public record FrontProxyProof(
             "certificate", Pem.encode(List.of(certificate)), "headers", names, "problem", problem));
   }
 
-  static FrontProxyProof read(Node stored) throws IOException {
-    List<String> names = stored.get("headers").texts();
+  static FrontProxyProof read(JsonNode stored) throws IOException {
+    List<String> names = Documents.of("the headers", stored.path("headers")).texts();
     return new FrontProxyProof(
-        Pem.certificates(stored.get("certificate").text()).get(0),
+        Pem.certificates(stored.path("certificate").asString("")).get(0),
         names.size() == 4
             ? new UserHeaders(names.get(0), names.get(1), names.get(2), names.get(3))
             : null,
-        stored.get("problem").text());
+        stored.path("problem").asString(""));
   }
 
   /** Null if the server refused. A webhook's or an overloaded server's error says nothing. */

@@ -9,7 +9,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import usher.files.Node;
+import tools.jackson.databind.JsonNode;
 import usher.proxy.upstream.ApiClient;
 
 /**
@@ -22,7 +22,7 @@ public abstract sealed class Informer implements AutoCloseable
 
   /** Takes all the objects of one collection. */
   interface Taker {
-    void take(List<Node> objects) throws IOException;
+    void take(List<JsonNode> objects) throws IOException;
   }
 
   private final String name;
@@ -45,7 +45,7 @@ public abstract sealed class Informer implements AutoCloseable
     }
   }
 
-  /** Keeps the informer current from now on. */
+  /** Keeps it current from now on. */
   public synchronized void follow() {
     following = true;
     report();
@@ -64,7 +64,7 @@ public abstract sealed class Informer implements AutoCloseable
     Reflector.Listener listener =
         new Reflector.Listener() {
           @Override
-          public void onObjects(List<Node> objects) throws IOException {
+          public void onObjects(List<JsonNode> objects) throws IOException {
             synchronized (Informer.this) {
               taker.take(objects);
               troubleByTarget.remove(target);

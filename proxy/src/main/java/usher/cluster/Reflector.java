@@ -6,12 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import usher.files.Documents;
-import usher.files.Node;
+import tools.jackson.databind.JsonNode;
 import usher.proxy.upstream.ApiClient;
 
 /**
@@ -46,7 +44,7 @@ final class Reflector implements AutoCloseable {
 
   interface Listener {
     /** All the objects, after each list and each change. Throws if they are of no use. */
-    void onObjects(List<Node> objects) throws IOException;
+    void onObjects(List<JsonNode> objects) throws IOException;
 
     void onTrouble(Trouble trouble);
   }
@@ -56,14 +54,13 @@ final class Reflector implements AutoCloseable {
   private final String target;
   private final Listener listener;
   private final Thread thread;
-  private final Map<String, Node> objects = new TreeMap<>();
+  private final Map<String, JsonNode> objects = new TreeMap<>();
   private @Nullable CompletableFuture<ApiClient.Response> firstAnswer;
   private @Nullable String listedVersion;
   private int refusals;
-  private boolean throttled;
 
-  /** A definition that is missing may be applied at any moment, and its objects with it. */
-  private boolean undefined;
+  /** Of the last list, or 0 if it had no answer. */
+  private int lastStatus;
 
   Reflector(ApiClient api, Duration pause, String target, Listener listener) {
     this.pause = pause;
@@ -84,7 +81,7 @@ final class Reflector implements AutoCloseable {
       take(firstAnswer);
       firstAnswer = null;
       // The first list of a custom resource is refused while the server fills its cache.
-      for (int tries = 1; throttled && tries < FIRST_TRIES; tries++) {
+      for (int tries = 1; lastStatus == 429 && tries < FIRST_TRIES; tries++) {
         Thread.sleep(pause.toMillis());
         take(api.call("GET", target, null, FIRST_TIMEOUT));
       }
@@ -113,8 +110,9 @@ final class Reflector implements AutoCloseable {
             watch(listedVersion);
             listedVersion = null;
           }
-          Thread.sleep(
-              pause.toMillis() * (refusals <= PROMPT_RETRIES ? 1 : undefined ? 2 : PROMPT_RETRIES));
+          // A definition that is missing may be applied at any moment, and its objects with it.
+          int slowdown = lastStatus == 404 ? 2 : PROMPT_RETRIES;
+          Thread.sleep(pause.toMillis() * (refusals <= PROMPT_RETRIES ? 1 : slowdown));
           take(api.call("GET", target, null, TIMEOUT));
         } catch (RuntimeException e) {
           listedVersion = null;
@@ -127,37 +125,30 @@ final class Reflector implements AutoCloseable {
   }
 
   private void take(CompletableFuture<ApiClient.Response> answer) throws InterruptedException {
+    lastStatus = 0;
     try {
-      ApiClient.Response response = answer.get();
-      int status = response.status();
-      undefined = status == 404;
-      throttled = status == 429;
-      refusals = status == 401 || status == 403 || status == 404 ? refusals + 1 : 0;
-      if (status != 200) {
-        throw new IOException(describe(response));
-      }
-      Node list = Documents.parseJson("the server's answer", response.body());
-      objects.clear();
-      for (Node object : list.get("items").items()) {
-        objects.put(name(object), object);
-      }
-      listedVersion = list.get("metadata").get("resourceVersion").text();
-      publish();
-    } catch (ExecutionException e) {
+      ApiClient.Response response = Calls.await(answer);
+      lastStatus = response.status();
+      JsonNode list = Calls.succeeded(response);
       refusals = 0;
-      throttled = false;
-      Throwable cause = e.getCause() == null ? e : e.getCause();
-      report(cause);
+      objects.clear();
+      list.path("items").forEach(object -> objects.put(name(object), object));
+      listedVersion = list.at("/metadata/resourceVersion").asString("");
+      publish();
     } catch (IOException e) {
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+      refusals = lastStatus == 401 || lastStatus == 403 || lastStatus == 404 ? refusals + 1 : 0;
       report(e);
     }
   }
 
   private void watch(String version) throws InterruptedException {
     try (WatchEvents events = new WatchEvents(api, target, version)) {
-      for (Node event = events.next(); event != null; event = events.next()) {
-        Node object = event.get("object");
-        switch (event.get("type").text()) {
+      for (JsonNode event = events.next(); event != null; event = events.next()) {
+        JsonNode object = event.path("object");
+        switch (event.path("type").asString("")) {
           case "ADDED", "MODIFIED" -> objects.put(name(object), object);
           case "DELETED" -> objects.remove(name(object));
           default -> {
@@ -182,23 +173,11 @@ final class Reflector implements AutoCloseable {
     }
   }
 
-  private void report(Throwable failure) {
-    String message = failure.getMessage();
-    listener.onTrouble(new Trouble(message == null ? failure.toString() : message, refusals));
+  private void report(IOException failure) {
+    listener.onTrouble(new Trouble(String.valueOf(failure.getMessage()), refusals));
   }
 
-  private static String name(Node object) throws IOException {
-    return object.get("metadata").get("name").requiredText();
-  }
-
-  private static String describe(ApiClient.Response response) {
-    String answered = "the server answered " + response.status();
-    try {
-      return answered
-          + ": "
-          + Documents.parseJson("", response.body()).get("message").requiredText();
-    } catch (IOException e) {
-      return answered;
-    }
+  static String name(JsonNode object) {
+    return object.at("/metadata/name").asString("");
   }
 }

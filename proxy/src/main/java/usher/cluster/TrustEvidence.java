@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import usher.cluster.ClientAuthorities.OwnCertificate;
+import usher.cluster.ClientAuthorities.OwnCertificateAnswer;
 import usher.files.credentials.CertifiedKey;
 import usher.proxy.identity.ClusterAuthentication;
 import usher.proxy.identity.Presentation;
@@ -42,11 +42,11 @@ public final class TrustEvidence {
   private static final String DISCOVERY = "/api";
 
   private final Upstream upstream;
-  private final Map<ServerProbe, Server> servers = new LinkedHashMap<>();
+  private final Map<ServerProbe, Rechecks> servers = new LinkedHashMap<>();
 
-  private static final class Server {
+  private static final class Rechecks {
     final Recheck<List<Principal>> named = new Recheck<>(AUTHORITY_PERIOD);
-    final Recheck<OwnCertificate> own = new Recheck<>(AUTHORITY_PERIOD);
+    final Recheck<OwnCertificateAnswer> own = new Recheck<>(AUTHORITY_PERIOD);
     final Recheck<FrontProxyProof> frontProxy = new Recheck<>(FRONT_PROXY_PERIOD);
   }
 
@@ -67,7 +67,7 @@ public final class TrustEvidence {
     CertifiedKey own = upstream.access().credentials().certificate();
     Supplier<CertifiedKey> frontProxy = upstream.frontProxy();
     for (ServerProbe probe : listed) {
-      Server server = servers.computeIfAbsent(probe, unknown -> new Server());
+      Rechecks server = servers.computeIfAbsent(probe, unknown -> new Rechecks());
       server.named.poll(version, now, probe::namedAuthorities);
       if (discover && own != null) {
         server.own.poll(List.of(version, own), now, () -> show(probe, own));
@@ -92,7 +92,7 @@ public final class TrustEvidence {
       boolean discover,
       int version,
       long now,
-      Duration patience) {
+      Duration timeout) {
     poll(published, discover, version, now);
     CompletableFuture<?>[] answers =
         servers.values().stream()
@@ -100,7 +100,7 @@ public final class TrustEvidence {
             .map(Recheck::settled)
             .toArray(CompletableFuture<?>[]::new);
     CompletableFuture.allOf(answers)
-        .completeOnTimeout(null, patience.toMillis(), TimeUnit.MILLISECONDS)
+        .completeOnTimeout(null, timeout.toMillis(), TimeUnit.MILLISECONDS)
         .join();
     poll(published, discover, version, now);
   }
@@ -179,22 +179,23 @@ public final class TrustEvidence {
   }
 
   /** What a server said before it went away counts only while no other can be reached. */
-  private Collection<Server> current() {
-    List<Server> reached =
+  private Collection<Rechecks> current() {
+    List<Rechecks> reached =
         servers.values().stream()
             .filter(server -> server.named.answer() != null && server.named.failure().isEmpty())
             .toList();
     return reached.isEmpty() ? servers.values() : reached;
   }
 
-  private static CompletableFuture<OwnCertificate> show(ServerProbe server, CertifiedKey own) {
+  private static CompletableFuture<OwnCertificateAnswer> show(
+      ServerProbe server, CertifiedKey own) {
     return server
         .ask(Presentation.SHARED_CERTIFICATE, EmptyHttp2Headers.INSTANCE, DISCOVERY, null)
         .thenCompose(
             answer ->
                 answer.status() == 200 || answer.status() == 401
                     ? CompletableFuture.completedFuture(
-                        new OwnCertificate(own.chain(), answer.status() == 200))
+                        new OwnCertificateAnswer(own.chain(), answer.status() == 200))
                     : CompletableFuture.failedFuture(
                         new IOException("it answered " + answer.status())));
   }

@@ -12,8 +12,8 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import usher.files.Documents;
-import usher.files.Node;
 import usher.proxy.upstream.ApiClient;
 
 /** One JSON watch. An event loop splits it into lines, and the reflector's thread parses them. */
@@ -43,13 +43,13 @@ final class WatchEvents implements ApiClient.StreamListener, AutoCloseable {
   }
 
   /** Waits for the next event. Null once the watch has ended, or should have. */
-  @Nullable Node next() throws IOException, InterruptedException {
+  @Nullable JsonNode next() throws IOException, InterruptedException {
     Optional<byte[]> line = lines.poll(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
     if (line == null || line.isEmpty()) {
       return null;
     }
     heldBytes.addAndGet(-line.get().length);
-    return Documents.parseJson("a watch event", new String(line.get(), UTF_8));
+    return Documents.readTree("a watch event", new String(line.get(), UTF_8));
   }
 
   boolean hasMore() {

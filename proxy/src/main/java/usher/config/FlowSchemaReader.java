@@ -9,11 +9,17 @@ import usher.core.request.DnsNames;
 import usher.files.BadInputException;
 import usher.files.Node;
 
-/** Reads a FlowSchema with the API server's defaults and checks. */
+/**
+ * Reads a FlowSchema with the API server's defaults. One from a file gets the server's checks too.
+ * One from the cluster has passed them, and may hold verbs or kinds of subject from a later
+ * release.
+ */
 public final class FlowSchemaReader {
   private static final String[] VERBS = {
     "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "proxy", "*"
   };
+
+  private static final String[] SUBJECT_KINDS = {"User", "Group", "ServiceAccount"};
 
   private FlowSchemaReader() {}
 
@@ -23,9 +29,8 @@ public final class FlowSchemaReader {
     spec.withKeys(
         "priorityLevelConfiguration", "matchingPrecedence", "distinguisherMethod", "rules");
     int precedence = spec.get("matchingPrecedence").integer(0, 0, 10_000);
-    if (precedence == 1 && !name.equals("exempt")) {
-      throw spec.get("matchingPrecedence").problem("1 is only for the schema named exempt");
-    }
+    spec.get("matchingPrecedence")
+        .check(precedence != 1 || name.equals("exempt"), "1 is only for the schema named exempt");
     List<FlowSchema.Rule> rules = new ArrayList<>();
     for (Node rule : spec.get("rules").items()) {
       rules.add(rule(rule));
@@ -39,10 +44,9 @@ public final class FlowSchemaReader {
   }
 
   static String objectName(Node name) throws BadInputException {
-    if (!DnsNames.isSubdomain(name.requiredText())) {
-      throw name.problem(
-          name.quoted() + " is no valid name: use lower-case letters, digits, - and .");
-    }
+    name.check(
+        DnsNames.isSubdomain(name.requiredText()),
+        name.quoted() + " is no valid name: use lower-case letters, digits, - and .");
     return name.text();
   }
 
@@ -59,7 +63,9 @@ public final class FlowSchemaReader {
     rule.withKeys("subjects", "resourceRules", "nonResourceRules");
     List<Subject> subjects = new ArrayList<>();
     for (Node subject : rule.get("subjects").items()) {
-      subjects.add(subject(subject));
+      if (subject.isWritten() || List.of(SUBJECT_KINDS).contains(subject.get("kind").text())) {
+        subjects.add(subject(subject));
+      }
     }
     List<FlowSchema.ResourceRule> resources = new ArrayList<>();
     for (Node resource : rule.get("resourceRules").items()) {
@@ -69,23 +75,20 @@ public final class FlowSchemaReader {
     for (Node other : rule.get("nonResourceRules").items()) {
       others.add(nonResourceRule(other));
     }
-    if (subjects.isEmpty()) {
-      throw rule.get("subjects").problem("needs at least one subject");
-    }
-    if (resources.isEmpty() && others.isEmpty()) {
-      throw rule.problem("needs resourceRules or nonResourceRules");
-    }
+    rule.get("subjects").check(!subjects.isEmpty(), "needs at least one subject");
+    rule.check(
+        !resources.isEmpty() || !others.isEmpty(), "needs resourceRules or nonResourceRules");
     return new FlowSchema.Rule(List.copyOf(subjects), List.copyOf(resources), List.copyOf(others));
   }
 
   private static Subject subject(Node subject) throws BadInputException {
     subject.withKeys("kind", "user", "group", "serviceAccount");
-    String kind = subject.get("kind").oneOf("User", "Group", "ServiceAccount");
+    String kind = subject.get("kind").oneOf(SUBJECT_KINDS);
     String fitting = Character.toLowerCase(kind.charAt(0)) + kind.substring(1);
     for (String member : List.of("user", "group", "serviceAccount")) {
-      if (!member.equals(fitting) && subject.get(member).isPresent()) {
-        throw subject.get(member).problem("not allowed in a subject of kind " + kind);
-      }
+      Node given = subject.get(member);
+      given.check(
+          member.equals(fitting) || !given.isPresent(), "not allowed in a subject of kind " + kind);
     }
     Node who = subject.get(fitting).required();
     if (kind.equals("ServiceAccount")) {
@@ -101,9 +104,8 @@ public final class FlowSchemaReader {
     rule.withKeys("verbs", "apiGroups", "resources", "namespaces", "clusterScope");
     Node namespaces = rule.get("namespaces");
     boolean clusterScope = rule.get("clusterScope").flag();
-    if (namespaces.items().isEmpty() && !clusterScope) {
-      throw rule.problem("needs namespaces, or clusterScope: true");
-    }
+    rule.check(
+        clusterScope || !namespaces.items().isEmpty(), "needs namespaces, or clusterScope: true");
     for (Node namespace : namespaces.items()) {
       if (!namespace.text().equals("*")) {
         namespace(namespace);
@@ -120,37 +122,33 @@ public final class FlowSchemaReader {
   private static FlowSchema.NonResourceRule nonResourceRule(Node rule) throws BadInputException {
     Node urls = rule.withKeys("verbs", "nonResourceURLs").get("nonResourceURLs");
     for (Node url : urls.items()) {
-      if (!url.text().matches("\\*|(?!.*//)(/\\*|/[^ *]*(/\\*)?)")) {
-        throw url.problem(
-            "expected * or a path such as /healthz or /healthz/*, not " + url.quoted());
-      }
+      url.check(
+          url.text().matches("\\*|(?!.*//)(/\\*|/[^ *]*(/\\*)?)"),
+          "expected * or a path such as /healthz or /healthz/*, not " + url.quoted());
     }
     return new FlowSchema.NonResourceRule(verbs(rule), values(urls));
   }
 
   private static List<String> verbs(Node rule) throws BadInputException {
     for (Node verb : rule.get("verbs").items()) {
-      verb.oneOf(VERBS);
+      if (verb.isWritten()) {
+        verb.oneOf(VERBS);
+      }
     }
     return values(rule.get("verbs"));
   }
 
   private static List<String> values(Node list) throws BadInputException {
     List<String> values = list.texts();
-    if (values.isEmpty()) {
-      throw list.problem("needs at least one value");
-    }
-    if (values.size() > 1 && values.contains("*")) {
-      throw list.problem("* must stand alone");
-    }
+    list.check(!values.isEmpty(), "needs at least one value");
+    list.check(values.size() == 1 || !values.contains("*"), "* must stand alone");
     return values;
   }
 
   private static String namespace(Node name) throws BadInputException {
-    if (!DnsNames.isLabel(name.requiredText())) {
-      throw name.problem(
-          name.quoted() + " is no valid namespace: use lower-case letters, digits and -");
-    }
+    name.check(
+        DnsNames.isLabel(name.requiredText()),
+        name.quoted() + " is no valid namespace: use lower-case letters, digits and -");
     return name.text();
   }
 }

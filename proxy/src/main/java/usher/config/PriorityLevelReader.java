@@ -18,13 +18,10 @@ public final class PriorityLevelReader {
     String name = FlowSchemaReader.objectName(object.get("metadata").get("name"));
     Node spec = object.get("spec").required().withKeys("type", "limited", "exempt");
     boolean exempt = spec.get("type").oneOf("Limited", "Exempt").equals("Exempt");
-    if (exempt != name.equals("exempt")) {
-      throw spec.get("type").problem("the level named exempt, and no other, is Exempt");
-    }
+    spec.get("type")
+        .check(exempt == name.equals("exempt"), "the level named exempt, and no other, is Exempt");
     Node other = spec.get(exempt ? "limited" : "exempt");
-    if (other.isPresent()) {
-      throw other.problem("not allowed with type " + spec.get("type").text());
-    }
+    other.check(!other.isPresent(), "not allowed with type " + spec.get("type").text());
     Node numbers =
         exempt
             ? spec.get("exempt").withKeys("nominalConcurrencyShares", "lendablePercent")
@@ -48,9 +45,7 @@ public final class PriorityLevelReader {
   private static PriorityLevel.@Nullable Queuing queuing(Node response) throws BadInputException {
     Node queuing = response.withKeys("type", "queuing").get("queuing");
     if (response.get("type").oneOf("Queue", "Reject").equals("Reject")) {
-      if (queuing.isPresent()) {
-        throw queuing.problem("not allowed with type Reject");
-      }
+      queuing.check(!queuing.isPresent(), "not allowed with type Reject");
       return null;
     }
     queuing.required().withKeys("queues", "handSize", "queueLengthLimit");

@@ -47,7 +47,7 @@ final class Replication implements AutoCloseable {
   }
 
   boolean isLeader() {
-    return membership.standing().leads();
+    return membership.view().leads();
   }
 
   @Override
@@ -59,7 +59,7 @@ final class Replication implements AutoCloseable {
   }
 
   private void gauge(
-      Metrics metrics, String name, String help, ToDoubleFunction<Membership.Standing> value) {
-    metrics.gauge(name, help, () -> value.applyAsDouble(membership.standing()));
+      Metrics metrics, String name, String help, ToDoubleFunction<Membership.View> value) {
+    metrics.gauge(name, help, () -> value.applyAsDouble(membership.view()));
   }
 }

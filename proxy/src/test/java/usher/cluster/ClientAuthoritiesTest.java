@@ -7,7 +7,7 @@ import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import usher.cluster.ClientAuthorities.OwnCertificate;
+import usher.cluster.ClientAuthorities.OwnCertificateAnswer;
 import usher.files.credentials.CertificateAuthority;
 
 /** A rotation that keeps the CA's name, as kubeadm's does. */
@@ -38,11 +38,11 @@ class ClientAuthoritiesTest {
   }
 
   private List<X509Certificate> accepted(
-      List<Principal> named, List<X509Certificate> bundle, OwnCertificate own) {
+      List<Principal> named, List<X509Certificate> bundle, OwnCertificateAnswer own) {
     return ClientAuthorities.accepted(both, named, bundle, own, Instant.now());
   }
 
-  private static OwnCertificate own(CertificateAuthority issuer, boolean accepted) {
-    return new OwnCertificate(issuer.issueClient("usher").chain(), accepted);
+  private static OwnCertificateAnswer own(CertificateAuthority issuer, boolean accepted) {
+    return new OwnCertificateAnswer(issuer.issueClient("usher").chain(), accepted);
   }
 }

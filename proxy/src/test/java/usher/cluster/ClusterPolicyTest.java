@@ -20,6 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 import usher.config.StateDir;
 import usher.core.policy.FlowSchema;
 import usher.core.policy.Policy;
+import usher.core.policy.Subject;
 import usher.files.credentials.Kubeconfig;
 import usher.files.credentials.KubeconfigAccess;
 import usher.proxy.upstream.ApiClient;
@@ -84,6 +85,31 @@ class ClusterPolicyTest {
       server.watcher.onBytes(
           "{\"type\": \"ERROR\", \"object\": {\"code\": 410}}\n".getBytes(UTF_8));
       await().until(() -> schemas().equals(List.of("exempt", "c", "catch-all")));
+    }
+  }
+
+  @Test
+  void whatALaterReleaseAddsCostsOnlyThePartThatHoldsIt() throws Exception {
+    String later =
+        """
+        {"metadata": {"name": "later"}, "spec": {"priorityLevelConfiguration": {"name": "l"},
+         "rules": [{"subjects": [{"kind": "Node"}, {"kind": "User", "user": {"name": "alice"}}],
+                    "nonResourceRules": [{"verbs": ["teleport", "get"], "nonResourceURLs": ["*"]}]}]}},
+        {"metadata": {"name": "odd"}, "spec": {"priorityLevelConfiguration": {"name": "l"},
+         "distinguisherMethod": {"type": "ByMood"}}},
+        """;
+    server.schemas = later + schema("a");
+    server.watchStatus = 403;
+    try (Logs logs = new Logs();
+        ClusterPolicy informer = follow()) {
+      assertThat(schemas()).containsExactly("exempt", "a", "later", "catch-all");
+      FlowSchema.Rule rule = policy.schemas().get(2).rules().get(0);
+      assertThat(rule.subjects()).containsExactly(new Subject.Named("alice"));
+      assertThat(rule.nonResourceRules().get(0).verbs()).contains("get");
+
+      server.schemas = later + schema("b");
+      await().until(() -> schemas().contains("b"));
+      assertThat(logs.with("Ignoring the cluster's FlowSchema odd")).hasSize(1);
     }
   }
 

@@ -41,15 +41,15 @@ public final class Membership {
   private Summary published = Summary.EMPTY;
   private boolean failing;
   private boolean left;
-  private volatile Standing standing = new Standing(1, ReplicaShare.WHOLE, false, false);
+  private volatile View view = new View(1, ReplicaShare.WHOLE, false, false);
 
   /**
-   * This replica among the others.
+   * How this replica sees itself among the others.
    *
    * @param leads whether it does the work that only one should
    * @param current whether the last renewal succeeded
    */
-  public record Standing(int replicas, ReplicaShare share, boolean leads, boolean current) {}
+  public record View(int replicas, ReplicaShare share, boolean leads, boolean current) {}
 
   public Membership(String namespace, String host, ApiClient api, FlowControl flowControl) {
     this.leases = "/apis/coordination.k8s.io/v1/namespaces/" + namespace + "/leases";
@@ -59,8 +59,8 @@ public final class Membership {
     this.flowControl = flowControl;
   }
 
-  public Standing standing() {
-    return standing;
+  public View view() {
+    return view;
   }
 
   /** To be called every {@link #RENEWAL}. */
@@ -81,8 +81,8 @@ public final class Membership {
       failing = false;
     } catch (IOException e) {
       peers.readingFailed();
-      Standing last = standing;
-      standing = new Standing(last.replicas(), last.share(), false, false);
+      View last = view;
+      view = new View(last.replicas(), last.share(), false, false);
       if (!failing && !Thread.currentThread().isInterrupted()) {
         log.warn("Cannot keep the Lease {} ({}); keeping the last share", name, e.getMessage());
       }
@@ -145,13 +145,13 @@ public final class Membership {
 
   private void adopt() {
     int replicas = peers.others() + 1;
-    if (replicas != standing.replicas()) {
+    if (replicas != view.replicas()) {
       log.info("Replicas: {}", replicas);
     }
     ReplicaShare share = peers.share(published);
     flowControl.setShare(share);
     flowControl.watches().setElsewhere(peers.watches());
-    standing = new Standing(replicas, share, peers.isFirst(name), true);
+    view = new View(replicas, share, peers.isFirst(name), true);
   }
 
   /** New at each start, since two replicas may have one host name. */

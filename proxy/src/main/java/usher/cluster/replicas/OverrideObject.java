@@ -9,7 +9,7 @@ import usher.config.OverrideDocuments;
 import usher.core.override.Rule;
 import usher.core.override.Spec;
 import usher.files.BadInputException;
-import usher.files.Node;
+import usher.files.Documents;
 
 /**
  * One Override in the cluster.
@@ -20,17 +20,14 @@ record OverrideObject(JsonNode json, @Nullable Rule rule, String problem) {
   /** When a command added the rule. Its ttl runs from then, however late it reached the cluster. */
   private static final String ADDED_AT = "usher.internal/added-at";
 
-  static OverrideObject of(Node object) throws BadInputException {
-    OverrideObject unread =
-        new OverrideObject(JsonMapper.shared().valueToTree(object.toPlain()), null, "");
+  static OverrideObject of(JsonNode json) {
+    OverrideObject unread = new OverrideObject(json, null, "");
     try {
-      Spec spec = OverrideDocuments.specOf(object.asWritten());
+      Spec spec = OverrideDocuments.specOf(Documents.of("", json).asWritten());
       return new OverrideObject(
-          unread.json, new Rule(unread.name(), spec, unread.createdAt(), Rule.CLUSTER), "");
+          json, new Rule(unread.name(), spec, unread.createdAt(), Rule.CLUSTER), "");
     } catch (BadInputException e) {
-      // The line of an answer means nothing to the rule's author.
-      return new OverrideObject(
-          unread.json, null, String.valueOf(e.getMessage()).replaceFirst("^[^:]*:[0-9]+: ", ""));
+      return new OverrideObject(json, null, e.getMessage());
     }
   }
 

@@ -24,9 +24,6 @@ import usher.config.OverrideService;
 import usher.core.override.Rule;
 import usher.core.override.Rulebook;
 import usher.core.override.Standing;
-import usher.files.BadInputException;
-import usher.files.Documents;
-import usher.files.Node;
 import usher.proxy.upstream.ApiClient;
 
 /**
@@ -51,15 +48,8 @@ public final class OverrideSync {
   }
 
   /** Takes all the objects that the cluster has. */
-  public void take(List<Node> nodes) {
-    List<OverrideObject> all = new ArrayList<>();
-    for (Node node : nodes) {
-      try {
-        all.add(OverrideObject.of(node));
-      } catch (BadInputException e) {
-        log.warn("An Override cannot be read: {}", e.getMessage());
-      }
-    }
+  public void take(List<JsonNode> found) {
+    List<OverrideObject> all = new ArrayList<>(found.stream().map(OverrideObject::of).toList());
     // Times are whole seconds, and within one a newcomer must not displace a rule in force.
     all.sort(
         Comparator.comparing(OverrideObject::createdAt)
@@ -113,10 +103,7 @@ public final class OverrideSync {
   private void write(Rule change) throws IOException {
     String target = TARGET + "/" + change.name();
     JsonNode found = calls.ifThere("GET", target, null);
-    OverrideObject there =
-        found == null
-            ? null
-            : OverrideObject.of(Documents.parseJson("the answer", found.toString()));
+    OverrideObject there = found == null ? null : OverrideObject.of(found);
     if (change.isRemoval()) {
       if (there == null || there.createdAt().isAfter(change.createdAt())) {
         overrides.removalWritten(change);

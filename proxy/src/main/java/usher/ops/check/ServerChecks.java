@@ -8,10 +8,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.JsonNode;
 import usher.cluster.Calls;
 import usher.cluster.ClusterPolicy;
 import usher.cluster.ClusterTrust;
@@ -20,8 +19,6 @@ import usher.cluster.ServingNames;
 import usher.cluster.TrustEvidence;
 import usher.config.PolicyObjects;
 import usher.config.Settings;
-import usher.files.Documents;
-import usher.files.Node;
 import usher.files.credentials.CertifiedKey;
 import usher.files.credentials.KubeconfigAccess;
 import usher.proxy.identity.ClusterAuthentication;
@@ -41,19 +38,7 @@ final class ServerChecks implements AutoCloseable {
   private final Findings findings;
   private final EventLoops loops = new EventLoops(1);
   private final Upstream upstream;
-
-  /** An answer that is not a success. */
-  private static final class Refused extends IOException {
-    private static final long serialVersionUID = 1;
-    final int status;
-    final boolean isStatus;
-
-    Refused(ApiClient.Response answer) {
-      super("the server answered " + answer.status());
-      this.status = answer.status();
-      this.isStatus = Reviews.isStatus(answer.body());
-    }
-  }
+  private final Calls calls;
 
   ServerChecks(
       KubeconfigAccess access,
@@ -69,6 +54,7 @@ final class ServerChecks implements AutoCloseable {
             settings.upstream().servers(),
             frontProxy == null ? null : () -> frontProxy,
             settings.tls());
+    this.calls = new Calls(upstream.apiClient(), TIMEOUT);
   }
 
   /** Returns whether any server answers, and knows usher's credentials. */
@@ -90,8 +76,10 @@ final class ServerChecks implements AutoCloseable {
       return false;
     }
     try {
-      Node review = review(api, "authentication.k8s.io/v1", "SelfSubjectReview", Map.of());
-      String user = review.get("userInfo").get("username").text();
+      JsonNode review =
+          review(
+              new Calls(api, TIMEOUT), "authentication.k8s.io/v1", "SelfSubjectReview", Map.of());
+      String user = review.at("/userInfo/username").asString("");
       findings.ok("server", server + " knows usher as " + user);
       if (refusesOtherTokens()) {
         findings.warning(
@@ -101,15 +89,16 @@ final class ServerChecks implements AutoCloseable {
             ReviewTrouble.PROXY_ADVICE);
       }
       return true;
-    } catch (Refused e) {
-      if (e.status == 401 && (!e.isStatus || answers(api, "/api"))) {
+    } catch (Calls.Refused e) {
+      int status = e.answer().status();
+      if (status == 401 && (!Reviews.isStatus(e.answer().body()) || answers(api, "/api"))) {
         findings.failure(
             "server",
             server + " seems to be an authenticating proxy: it answers usher's review with 401",
             ReviewTrouble.PROXY_ADVICE);
         return false;
       }
-      boolean unknown = e.status == 401 || e.status == 403;
+      boolean unknown = status == 401 || status == 403;
       findings.failure(
           "server",
           server + (unknown ? " does not accept usher's credentials: " : ": ") + e.getMessage(),
@@ -172,7 +161,7 @@ final class ServerChecks implements AutoCloseable {
   /** usher's own rights do not reach the Service, but in a Pod the environment has its address. */
   List<String> serviceAddresses(Map<String, String> environment) {
     try {
-      return ServingNames.serviceAddresses(new Calls(upstream.apiClient(), TIMEOUT));
+      return ServingNames.serviceAddresses(calls);
     } catch (IOException e) {
       return Stream.ofNullable(environment.get("KUBERNETES_SERVICE_HOST")).toList();
     }
@@ -181,11 +170,11 @@ final class ServerChecks implements AutoCloseable {
   /** Null if it cannot be read. */
   @Nullable ClusterAuthentication readTrust() {
     try {
-      List<Node> found = list(ClusterTrust.TARGET);
+      JsonNode found = list(ClusterTrust.TARGET);
       if (found.isEmpty()) {
         throw new IOException("it has not published one");
       }
-      return ClusterTrust.parse(found.get(0).get("data"));
+      return ClusterTrust.parse(found.path(0).path("data"));
     } catch (IOException e) {
       unreadable("client CA", e);
       return null;
@@ -197,7 +186,8 @@ final class ServerChecks implements AutoCloseable {
     try {
       return ClusterPolicy.parse(
           list(ClusterPolicy.GROUP + "flowschemas"),
-          list(ClusterPolicy.GROUP + "prioritylevelconfigurations"));
+          list(ClusterPolicy.GROUP + "prioritylevelconfigurations"),
+          problem -> findings.warning("policy", problem, ""));
     } catch (IOException e) {
       unreadable("policy", e);
       return null;
@@ -211,18 +201,10 @@ final class ServerChecks implements AutoCloseable {
   }
 
   private boolean check(Permission permission) throws IOException {
-    Map<String, String> attributes =
-        Map.of(
-            "verb", permission.verb(),
-            "group", permission.group(),
-            "resource", permission.resource(),
-            "subresource", permission.subresource(),
-            "namespace", permission.namespace(),
-            "name", permission.name());
-    Map<String, Object> spec = Map.of("resourceAttributes", attributes);
-    if (review(upstream.apiClient(), "authorization.k8s.io/v1", "SelfSubjectAccessReview", spec)
-        .get("allowed")
-        .flag()) {
+    Map<String, Object> spec = Map.of("resourceAttributes", permission.attributes());
+    if (review(calls, "authorization.k8s.io/v1", "SelfSubjectAccessReview", spec)
+        .path("allowed")
+        .asBoolean(false)) {
       return true;
     }
     String message = "usher may not " + permission.describe() + ", so " + permission.without();
@@ -236,36 +218,22 @@ final class ServerChecks implements AutoCloseable {
 
   /** A 403 has been reported already, as a missing permission. */
   private void unreadable(String what, IOException failure) {
-    if (!(failure instanceof Refused refused && refused.status == 403)) {
+    if (!(failure instanceof Calls.Refused refused && refused.answer().status() == 403)) {
       findings.failure(what, "cannot read the cluster's: " + failure.getMessage(), "");
     }
   }
 
-  private static Node review(ApiClient api, String version, String kind, Map<String, Object> spec)
-      throws IOException {
+  private static JsonNode review(
+      Calls server, String version, String kind, Map<String, Object> spec) throws IOException {
     Map<String, Object> body =
         spec.isEmpty()
             ? Map.of("apiVersion", version, "kind", kind)
             : Map.of("apiVersion", version, "kind", kind, "spec", spec);
     String target = "/apis/" + version + "/" + kind.toLowerCase(Locale.ROOT) + "s";
-    return call(api, "POST", target, JsonMapper.shared().writeValueAsString(body)).get("status");
+    return server.send("POST", target, body).path("status");
   }
 
-  private List<Node> list(String target) throws IOException {
-    return call(upstream.apiClient(), "GET", target, null).get("items").items();
-  }
-
-  private static Node call(ApiClient api, String method, String target, @Nullable String json)
-      throws IOException {
-    ApiClient.Response response;
-    try {
-      response = api.call(method, target, json, TIMEOUT).join();
-    } catch (CompletionException e) {
-      throw new IOException(e.getCause() == null ? e.getMessage() : e.getCause().getMessage(), e);
-    }
-    if (response.status() / 100 != 2) {
-      throw new Refused(response);
-    }
-    return Documents.parseJson("the server's answer", response.body());
+  private JsonNode list(String target) throws IOException {
+    return calls.send("GET", target, null).path("items");
   }
 }

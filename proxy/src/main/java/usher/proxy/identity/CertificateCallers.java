@@ -30,15 +30,15 @@ final class CertificateCallers {
   private final InstantSource calendar;
 
   /** Spares a client that reconnects the signature checks, which take a millisecond or two. */
-  private final Cache<String, Finding> findings =
+  private final Cache<String, CachedVerdict> verdicts =
       Caffeine.newBuilder()
           .executor(Runnable::run)
           .maximumWeight(CACHED_BYTES)
-          .weigher((String key, Finding finding) -> finding.weight())
+          .weigher((String key, CachedVerdict cached) -> cached.weight())
           .build();
 
   /** A verdict, with everything that it rests on. */
-  record Finding(
+  record CachedVerdict(
       Verdict verdict, CallerTrust cluster, @Nullable CertifiedKey key, long untilMillis) {
     private int weight() {
       return 1024 + (verdict instanceof Verdict.Caller caller ? 256 * caller.headers().size() : 0);
@@ -56,26 +56,26 @@ final class CertificateCallers {
 
   Verdict check(Session session, CallerTrust cluster) {
     CertifiedKey key = frontProxy == null ? own.get() : frontProxy.get();
-    Finding finding = session.finding;
-    if (finding == null || !holds(finding, cluster, key)) {
-      finding = findings.getIfPresent(session.chainHash());
-      if (finding == null || !holds(finding, cluster, key)) {
-        finding = examine(session.chain, cluster, key);
-        findings.put(session.chainHash(), finding);
+    CachedVerdict cached = session.cached;
+    if (cached == null || !holds(cached, cluster, key)) {
+      cached = verdicts.getIfPresent(session.chainHash());
+      if (cached == null || !holds(cached, cluster, key)) {
+        cached = examine(session.chain, cluster, key);
+        verdicts.put(session.chainHash(), cached);
       }
-      session.finding = finding;
+      session.cached = cached;
     }
-    return finding.verdict();
+    return cached.verdict();
   }
 
   @SuppressWarnings("ReferenceEquality") // Each is the same instance until it changes.
-  private boolean holds(Finding finding, CallerTrust cluster, @Nullable CertifiedKey key) {
-    return finding.cluster() == cluster
-        && finding.key() == key
-        && calendar.millis() <= finding.untilMillis();
+  private boolean holds(CachedVerdict cached, CallerTrust cluster, @Nullable CertifiedKey key) {
+    return cached.cluster() == cluster
+        && cached.key() == key
+        && calendar.millis() <= cached.untilMillis();
   }
 
-  private Finding examine(
+  private CachedVerdict examine(
       List<X509Certificate> chain, CallerTrust cluster, @Nullable CertifiedKey key) {
     Instant now = calendar.instant();
     User user = CertificateSubject.read(chain.get(0));
@@ -105,7 +105,7 @@ final class CertificateCallers {
         expiry != null && verdict instanceof Verdict.Caller
             ? expiry.toEpochMilli()
             : now.toEpochMilli() + RECHECK_MILLIS;
-    return new Finding(verdict, cluster, key, until);
+    return new CachedVerdict(verdict, cluster, key, until);
   }
 
   /** Impersonation would put this user in a group that its certificate does not give it. */

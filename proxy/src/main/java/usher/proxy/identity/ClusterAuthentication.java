@@ -9,8 +9,6 @@ import java.util.List;
  */
 public record ClusterAuthentication(
     List<X509Certificate> clientAuthorities,
-    List<X509Certificate> frontProxyAuthorities,
-    List<String> frontProxyNames,
     List<String> userHeaders,
     List<String> uidHeaders,
     List<String> groupHeaders,

@@ -26,19 +26,6 @@ record Impersonation(User user) {
           "system:serviceaccount:(?=[^:]{1,63}:[^:]{1,253}$)(%s):(%s(?:\\.%s)*)"
               .formatted(LABEL, LABEL, LABEL));
 
-  /** One right that the caller needs. */
-  record Permission(
-      String verb,
-      String group,
-      String resource,
-      String subresource,
-      String namespace,
-      String name) {
-    Permission(String group, String resource, String subresource, String namespace, String name) {
-      this("impersonate", group, resource, subresource, namespace, name);
-    }
-  }
-
   static Impersonation read(Http2Headers headers) {
     UserHeaders names = UserHeaders.IMPERSONATION;
     Map<String, List<String>> extra = new TreeMap<>();
@@ -68,7 +55,7 @@ record Impersonation(User user) {
 
   /** Whether the server would read exactly the values that were reviewed. */
   boolean survivesAsHeaders() {
-    return permissions().stream().map(Permission::name).allMatch(HeaderText::survives);
+    return permissions().stream().map(ResourceAttributes::name).allMatch(HeaderText::survives);
   }
 
   Http2Headers headers() {
@@ -90,22 +77,22 @@ record Impersonation(User user) {
   }
 
   /** In the order in which the server checks them. */
-  List<Permission> permissions() {
-    List<Permission> needed = new ArrayList<>();
+  List<ResourceAttributes> permissions() {
+    List<ResourceAttributes> needed = new ArrayList<>();
     Matcher account = SERVICE_ACCOUNT.matcher(user.name());
     needed.add(
         account.matches()
-            ? new Permission("", "serviceaccounts", "", account.group(1), account.group(2))
-            : new Permission("", "users", "", "", user.name()));
-    user.groups().forEach(group -> needed.add(new Permission("", "groups", "", "", group)));
+            ? toImpersonate("", "serviceaccounts", "", account.group(1), account.group(2))
+            : toImpersonate("", "users", "", "", user.name()));
+    user.groups().forEach(group -> needed.add(toImpersonate("", "groups", "", "", group)));
     user.extra()
         .forEach(
             (key, values) ->
                 values.forEach(
                     value ->
-                        needed.add(new Permission(AUTHENTICATION, "userextras", key, "", value))));
+                        needed.add(toImpersonate(AUTHENTICATION, "userextras", key, "", value))));
     if (!user.uid().isEmpty()) {
-      needed.add(new Permission(AUTHENTICATION, "uids", "", "", user.uid()));
+      needed.add(toImpersonate(AUTHENTICATION, "uids", "", "", user.uid()));
     }
     return needed;
   }
@@ -116,13 +103,13 @@ record Impersonation(User user) {
   }
 
   /** What a caller needs for a bare node's name to come with these further groups. */
-  List<Permission> permissionsAsNode(List<String> addedGroups) {
+  List<ResourceAttributes> permissionsAsNode(List<String> addedGroups) {
     String node = user.name().substring(NODE_PREFIX.length());
     return Stream.concat(
             Stream.of(
-                new Permission(
+                new ResourceAttributes(
                     "impersonate:arbitrary-node", AUTHENTICATION, "nodes", "", "", node)),
-            addedGroups.stream().map(group -> new Permission("", "groups", "", "", group)))
+            addedGroups.stream().map(group -> toImpersonate("", "groups", "", "", group)))
         .toList();
   }
 
@@ -140,5 +127,10 @@ record Impersonation(User user) {
       groups.add(anonymous ? User.UNAUTHENTICATED : User.AUTHENTICATED);
     }
     return new User(user.name(), user.uid(), groups, user.extra());
+  }
+
+  private static ResourceAttributes toImpersonate(
+      String group, String resource, String subresource, String namespace, String name) {
+    return new ResourceAttributes("impersonate", group, resource, subresource, namespace, name);
   }
 }

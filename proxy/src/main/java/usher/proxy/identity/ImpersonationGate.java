@@ -132,10 +132,10 @@ final class ImpersonationGate {
     }
 
     /** Asks about one at a time, so that a caller with no rights costs a single review. */
-    private CompletableFuture<Optional<Impersonation.Permission>> firstDenied(
-        List<Impersonation.Permission> needed) {
-      var denied = CompletableFuture.completedFuture(Optional.<Impersonation.Permission>empty());
-      for (Impersonation.Permission permission : needed) {
+    private CompletableFuture<Optional<ResourceAttributes>> firstDenied(
+        List<ResourceAttributes> needed) {
+      var denied = CompletableFuture.completedFuture(Optional.<ResourceAttributes>empty());
+      for (ResourceAttributes permission : needed) {
         denied =
             denied.thenCompose(
                 earlier ->
@@ -146,8 +146,8 @@ final class ImpersonationGate {
       return denied;
     }
 
-    private CompletableFuture<Optional<Impersonation.Permission>> ifDenied(
-        Impersonation.Permission permission) {
+    private CompletableFuture<Optional<ResourceAttributes>> ifDenied(
+        ResourceAttributes permission) {
       return inTurn(
               () ->
                   reviewer.postAsUsher(
@@ -176,16 +176,21 @@ final class ImpersonationGate {
     }
 
     /** In the server's words. */
-    private String forbidden(Impersonation.Permission denied) {
+    private String forbidden(ResourceAttributes denied) {
       String kind = denied.resource() + (denied.group().isEmpty() ? "" : "." + denied.group());
-      String resource =
-          denied.resource() + (denied.subresource().isEmpty() ? "" : "/" + denied.subresource());
+
       String scope =
           denied.namespace().isEmpty()
               ? "at the cluster scope"
               : "in the namespace \"" + denied.namespace() + "\"";
       return "%s \"%s\" is forbidden: User \"%s\" cannot impersonate resource \"%s\" in API group \"%s\" %s"
-          .formatted(kind, denied.name(), caller.user().name(), resource, denied.group(), scope);
+          .formatted(
+              kind,
+              denied.name(),
+              caller.user().name(),
+              denied.fullResource(),
+              denied.group(),
+              scope);
     }
   }
 }

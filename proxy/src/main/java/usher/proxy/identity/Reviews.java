@@ -23,7 +23,7 @@ public final class Reviews {
 
   /** Loads the JSON library, which would otherwise stall an event loop at the first review. */
   static void warmUp() {
-    user(accessBody(User.ANONYMOUS, new Impersonation.Permission("", "", "", "", "")));
+    user(accessBody(User.ANONYMOUS, ResourceAttributes.of("", "", "")));
   }
 
   static boolean isAnonymous(User user) {
@@ -51,7 +51,7 @@ public final class Reviews {
     }
   }
 
-  static String accessBody(User caller, Impersonation.Permission permission) {
+  static String accessBody(User caller, ResourceAttributes permission) {
     ObjectNode review = JSON.createObjectNode();
     review.put("apiVersion", "authorization.k8s.io/v1").put("kind", "SubjectAccessReview");
     ObjectNode spec = review.putObject("spec").put("user", caller.name()).put("uid", caller.uid());

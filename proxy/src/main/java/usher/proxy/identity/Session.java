@@ -13,7 +13,7 @@ import usher.core.request.Sha256;
 public final class Session {
   final String address;
   final List<X509Certificate> chain;
-  CertificateCallers.@Nullable Finding finding;
+  CertificateCallers.@Nullable CachedVerdict cached;
   private CharSequence lastAuthorization = "";
   private String lastHash = "";
   private @Nullable String chainHash;

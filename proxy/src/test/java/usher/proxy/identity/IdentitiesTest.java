@@ -121,13 +121,7 @@ class IdentitiesTest implements Reviewer {
     CertifiedKey proxy = proxies.issueClient("proxy");
     ClusterAuthentication published =
         new ClusterAuthentication(
-            List.of(),
-            List.of(),
-            List.of(),
-            List.of("Who", "Also-Who"),
-            List.of(),
-            List.of("Team"),
-            List.of("More-"));
+            List.of(), List.of("Who", "Also-Who"), List.of(), List.of("Team"), List.of("More-"));
     cluster = proven(proxy, published);
     identities = identities(proxy);
     Http2Headers headers =
