@@ -116,8 +116,11 @@ final class AdminOption {
       return address;
     }
     Optional<RunningUsher> running =
-        Instances.choose(
-            settings, "--admin", usher -> true, List.of(usher -> usher.admin().equals(address)));
+        RunningUsher.choose(
+            settings.stateDir(),
+            "--admin",
+            usher -> true,
+            List.of(usher -> usher.admin().equals(address)));
     if (running.isEmpty()) {
       throw new IOException(
           "no usher is running with stateDir "

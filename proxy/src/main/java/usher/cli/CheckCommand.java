@@ -40,7 +40,7 @@ final class CheckCommand extends Subcommand {
   void run() throws IOException {
     Findings findings = new Findings();
     try {
-      Settings.Flags flags = new Settings.Flags(null, null, kubeconfig, context);
+      Settings.Flags flags = new Settings.Flags(null, null, kubeconfig, context, false);
       new Checkup(config.read(flags, environment()), findings).run(environment());
     } catch (BadInputException e) {
       findings.mistake("settings", e.getMessage(), "");

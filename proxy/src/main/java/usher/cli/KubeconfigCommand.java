@@ -51,7 +51,8 @@ final class KubeconfigCommand extends Subcommand {
 
   @Override
   void run() throws IOException {
-    Settings settings = config.read(new Settings.Flags(listen, null, null, null), environment());
+    Settings settings =
+        config.read(new Settings.Flags(listen, null, null, null, false), environment());
     Snapshot files = new Snapshot();
     Kubeconfig.Context callers = new Kubeconfig(kubeconfig, environment()).context(context, files);
     String server = new ContextReader(callers, files).server().toString();
@@ -81,8 +82,8 @@ final class KubeconfigCommand extends Subcommand {
     boolean chosen =
         address.port() != 0 && (listen != null || !address.equals(Settings.DEFAULT_LISTEN));
     Optional<RunningUsher> running =
-        Instances.choose(
-            settings,
+        RunningUsher.choose(
+            settings.stateDir(),
             "--listen",
             usher -> !chosen || usher.listen().equals(address),
             List.of(

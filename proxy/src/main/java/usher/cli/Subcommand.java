@@ -9,7 +9,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 import usher.ops.Logging;
 
-/** A command that succeeds unless it throws, and whose surroundings a test can supply. */
+/** A command that succeeds unless it throws, and whose environment a test can supply. */
 abstract class Subcommand implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init") // picocli sets it.
   @Spec

@@ -6,11 +6,10 @@ import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import tools.jackson.core.JacksonException;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import usher.files.Documents;
 import usher.ops.Logging;
 import usher.ops.admin.AdminClient;
 import usher.ops.admin.TopReading;
@@ -18,33 +17,24 @@ import usher.ops.admin.TopReading;
 @Command(
     name = "top",
     header = "Show who is loading the API server, the costliest first.",
-    description = "It refreshes in a terminal until Ctrl-C, and prints once when piped.",
+    description = "It refreshes in a terminal until Ctrl-C, and prints once when piped or as JSON.",
     footer = {"", "Examples:", "  usher top", "  usher top | head -5", "  usher top -o json"})
 final class TopCommand extends Subcommand {
   private static final Duration REFRESH = Duration.ofSeconds(1);
 
-  enum Format {
-    TEXT,
-    JSON
-  }
-
   @Mixin private AdminOption admin = new AdminOption();
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "text (the default), or json, which prints once.")
-  private Format format = Format.TEXT;
+  @Mixin private OutputOption output = new OutputOption();
 
   @Override
   void run() throws IOException, InterruptedException {
-    if (format == Format.TEXT && Screen.isAttached(environment())) {
-      follow();
+    if (!output.isJson() && Screen.isAttached(environment())) {
+      refreshForever();
       return;
     }
     AdminPorts.Answers<TopReading> answers = ask();
     TopReading all = TopReading.sum(answers.given().values());
-    if (format == Format.JSON) {
+    if (output.isJson()) {
       // Escaped, since JSON may otherwise hold characters that steer a terminal.
       print(
           JsonMapper.shared()
@@ -59,7 +49,7 @@ final class TopCommand extends Subcommand {
   }
 
   /** Only the first reading must succeed: usher may well be restarted during an incident. */
-  private void follow() throws IOException, InterruptedException {
+  private void refreshForever() throws IOException, InterruptedException {
     List<String> lines = fitted();
     print(Screen.CLEAR);
     while (true) {
@@ -100,11 +90,7 @@ final class TopCommand extends Subcommand {
   }
 
   private static JsonNode read(AdminClient client, String route) throws IOException {
-    try {
-      return JsonMapper.shared().readTree(client.get(route));
-    } catch (JacksonException e) {
-      throw new IOException(
-          "the answer to " + route + " is not JSON; is this usher's admin port?", e);
-    }
+    return Documents.readTree(
+        "the answer of " + client.address() + " to " + route, client.get(route));
   }
 }

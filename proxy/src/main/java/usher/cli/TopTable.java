@@ -11,12 +11,15 @@ import usher.ops.Logging;
 final class TopTable {
   private static final int WIDE_TERMINAL = 150;
   private static final int SHAPES_SHOWN = 2;
-  private static final String GAP = "  ";
 
   /** In a terminal, {@code narrow} is the most that a cell takes, and a wide one allows double. */
   private record Column(String title, boolean number, int narrow, Function<JsonNode, String> cell) {
     static Column number(String title, Function<JsonNode, String> cell) {
       return new Column(title, true, 20, cell);
+    }
+
+    String fitted(JsonNode row, int widening) {
+      return cutMiddle(Logging.printable(cell.apply(row)), narrow * widening);
     }
   }
 
@@ -101,26 +104,14 @@ final class TopTable {
   }
 
   private List<String> table(List<JsonNode> rows, int widening) {
-    List<StringBuilder> lines = new ArrayList<>();
-    for (int i = 0; i <= rows.size(); i++) {
-      lines.add(new StringBuilder());
+    List<Column> columns = columns();
+    Columns table =
+        new Columns(columns.stream().map(Column::title).toList(), i -> columns.get(i).number());
+    for (JsonNode row : rows) {
+      table.add(
+          columns.stream().map(column -> column.fitted(row, widening)).toArray(String[]::new));
     }
-    for (Column column : columns()) {
-      List<String> cells = new ArrayList<>(List.of(column.title()));
-      for (JsonNode row : rows) {
-        cells.add(
-            cutMiddle(Logging.printable(column.cell().apply(row)), column.narrow() * widening));
-      }
-      // One long name should not push every other row's numbers out of sight.
-      int width =
-          cells.stream().mapToInt(String::length).filter(length -> length <= 80).max().orElse(0);
-      for (int i = 0; i < cells.size(); i++) {
-        String cell = cells.get(i);
-        String padding = " ".repeat(Math.max(0, width - cell.length()));
-        lines.get(i).append(column.number() ? padding + cell : cell + padding).append(GAP);
-      }
-    }
-    return lines.stream().map(line -> line.toString().stripTrailing()).toList();
+    return table.toString().lines().toList();
   }
 
   private static String user(JsonNode flow) {

@@ -1,9 +1,13 @@
 package usher.cluster;
 
+import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import tools.jackson.databind.JsonNode;
+import usher.core.request.DnsNames;
+import usher.files.BadInputException;
 
 /** The names by which Pods reach usher, which its serving certificate must therefore have. */
 public final class ServingNames {
@@ -22,6 +26,23 @@ public final class ServingNames {
   /** For a workload that is pointed at usher's own Service. */
   public static List<String> ofUsher(String namespace) {
     return List.of("usher." + namespace + ".svc", "usher." + namespace + ".svc.cluster.local");
+  }
+
+  /** Those of both Services and of loopback, then the others given. */
+  public static List<String> all(String namespace, List<String> moreHosts)
+      throws BadInputException {
+    List<String> hosts = new ArrayList<>(OF_KUBERNETES);
+    hosts.addAll(ofUsher(namespace));
+    hosts.addAll(List.of("localhost", "127.0.0.1", "::1"));
+    moreHosts.forEach(host -> hosts.add(host.strip().toLowerCase(Locale.ROOT)));
+    for (String host : hosts) {
+      if (NetUtil.createByteArrayFromIpAddressString(host) == null
+          ? !DnsNames.isSubdomain(host.replaceFirst("^\\*\\.", ""))
+          : host.matches(".*[\\[%].*")) {
+        throw new BadInputException("\"" + host + "\" is neither a DNS name nor an IP address");
+      }
+    }
+    return hosts;
   }
 
   /** What Pods have in {@code KUBERNETES_SERVICE_HOST}. */

@@ -16,20 +16,24 @@ import usher.files.credentials.CertifiedKey;
 import usher.files.credentials.Pem;
 
 /** A CertificateSigningRequest for a serving certificate. The key never leaves this process. */
-public final class SigningRequest {
+final class SigningRequest {
   private static final String REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 
   /** The one built-in signer of serving certificates, which signs only for nodes. */
   private static final String KUBELET_SERVING = "kubernetes.io/kubelet-serving";
 
+  private static final Duration TIMEOUT = Duration.ofMinutes(10);
+  private static final Duration POLL = Duration.ofMillis(500);
+
   private final Calls calls;
   private final KeyPair keys = CertificateAuthority.newKeys();
+  private final String signer;
   private final String name;
 
   /** Creates it in the cluster. */
-  public SigningRequest(Calls calls, String signer, List<String> hosts, Duration life)
-      throws IOException {
+  SigningRequest(Calls calls, String signer, List<String> hosts, Duration life) throws IOException {
     this.calls = calls;
+    this.signer = signer;
     var subject =
         signer.equals(KUBELET_SERVING)
             ? CertificateAuthority.subject("system:node:usher", "system:nodes")
@@ -45,11 +49,11 @@ public final class SigningRequest {
     this.name = calls.send("POST", REQUESTS, object).at("/metadata/name").asString();
   }
 
-  public String name() {
+  String name() {
     return name;
   }
 
-  public void approve() throws IOException {
+  void approve() throws IOException {
     ObjectNode object = calls.send("GET", REQUESTS + "/" + name, null).asObject();
     object
         .withObject("status")
@@ -61,8 +65,21 @@ public final class SigningRequest {
     calls.send("PUT", REQUESTS + "/" + name + "/approval", object);
   }
 
+  CertifiedKey awaitResult() throws IOException, InterruptedException {
+    for (long polls = TIMEOUT.dividedBy(POLL); polls > 0; polls--) {
+      CertifiedKey issued = result();
+      if (issued != null) {
+        return issued;
+      }
+      Thread.sleep(POLL.toMillis());
+    }
+    throw new IOException(
+        "%s was not signed in %d minutes; does %s exist?"
+            .formatted(name, TIMEOUT.toMinutes(), signer));
+  }
+
   /** Null until it has been signed. Fails if it never will be. */
-  public @Nullable CertifiedKey result() throws IOException {
+  private @Nullable CertifiedKey result() throws IOException {
     JsonNode status = calls.send("GET", REQUESTS + "/" + name, null).path("status");
     for (JsonNode condition : status.path("conditions")) {
       String type = condition.path("type").asString("");

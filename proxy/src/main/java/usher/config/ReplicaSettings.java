@@ -1,5 +1,6 @@
 package usher.config;
 
+import usher.core.request.DnsNames;
 import usher.files.BadInputException;
 import usher.files.Node;
 
@@ -11,7 +12,7 @@ import usher.files.Node;
 public record ReplicaSettings(String namespace) {
   static ReplicaSettings read(Node replicas) throws BadInputException {
     Node namespace = replicas.withKeys("namespace").get("namespace");
-    if (!namespace.text().matches("([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?")) {
+    if (!namespace.text().isEmpty() && !DnsNames.isLabel(namespace.text())) {
       throw namespace.problem("expected the name of a namespace, not " + namespace.quoted());
     }
     return new ReplicaSettings(namespace.text());

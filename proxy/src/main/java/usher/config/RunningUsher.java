@@ -16,9 +16,12 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
+import usher.files.BadInputException;
 import usher.files.Documents;
 import usher.files.Node;
 import usher.files.TextFiles;
@@ -56,6 +59,39 @@ public record RunningUsher(
             }
           };
         });
+  }
+
+  /**
+   * Picks the one that a command means. Narrows the eligible by each hint in turn, passing over a
+   * hint that fits none.
+   *
+   * @param flag the command's flag for naming one outright
+   */
+  public static Optional<RunningUsher> choose(
+      Path stateDir,
+      String flag,
+      Predicate<RunningUsher> eligible,
+      List<Predicate<RunningUsher>> hints)
+      throws IOException {
+    List<RunningUsher> candidates = all(stateDir).stream().filter(eligible).toList();
+    for (Predicate<RunningUsher> hint : hints) {
+      if (candidates.stream().anyMatch(hint)) {
+        candidates = candidates.stream().filter(hint).toList();
+      }
+    }
+    if (candidates.size() > 1) {
+      List<String> described =
+          candidates.stream()
+              .map(usher -> usher.listen() + " with admin " + usher.admin())
+              .sorted()
+              .toList();
+      throw new BadInputException(
+          "several ushers are running ("
+              + String.join(", ", described)
+              + "); choose one with "
+              + flag);
+    }
+    return candidates.stream().findFirst();
   }
 
   public static List<RunningUsher> all(Path stateDir) throws IOException {

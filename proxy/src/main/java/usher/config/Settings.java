@@ -77,14 +77,6 @@ public record Settings(
       @Nullable Path kubeconfig,
       @Nullable String context,
       boolean observe) {
-    public static final Flags NONE = new Flags(null, null, null, null);
-
-    public Flags(
-        @Nullable Address listen,
-        @Nullable Address admin,
-        @Nullable Path kubeconfig,
-        @Nullable String context) {
-      this(listen, admin, kubeconfig, context, false);
-    }
+    public static final Flags NONE = new Flags(null, null, null, null, false);
   }
 }

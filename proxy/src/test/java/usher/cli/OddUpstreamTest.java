@@ -106,7 +106,7 @@ class OddUpstreamTest {
     Path config = TestUsher.settings(folder, kubeconfig, "", "");
     Settings settings =
         SettingsReader.read(
-            config, new Settings.Flags(null, Address.parse(":0"), null, null), Map.of());
+            config, new Settings.Flags(null, Address.parse(":0"), null, null, false), Map.of());
     try (Server usher = Server.open(settings, Map.of())) {
       usher.becomeReady();
       String local = "127.0.0.1:" + usher.running().admin().port();

@@ -89,7 +89,8 @@ class SettingsReaderTest {
         Files.writeString(
             folder.resolve("f"),
             "{listen: {address: 'a:1'}, upstream: {kubeconfig: k, context: c}}");
-    Settings.Flags flags = new Settings.Flags(new Address("b", 2), null, Path.of("/k"), null);
+    Settings.Flags flags =
+        new Settings.Flags(new Address("b", 2), null, Path.of("/k"), null, false);
     Settings settings = SettingsReader.read(file, flags, Map.of("XDG_STATE_HOME", "/xdg"));
     assertThat(settings.listen().address()).isEqualTo(new Address("b", 2));
     assertThat(settings.upstream())

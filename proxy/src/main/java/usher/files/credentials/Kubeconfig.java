@@ -105,9 +105,7 @@ public final class Kubeconfig {
                 serviceAccount.resolve("ca.crt").toString()),
             "user",
             Map.of("tokenFile", serviceAccount.resolve("token").toString()));
-    Node pod =
-        Documents.parseJson(
-            "the Pod's service account", JsonMapper.shared().writeValueAsString(entries));
+    Node pod = Documents.of("the Pod's service account", JsonMapper.shared().valueToTree(entries));
     return new Context(
         "",
         "the cluster that usher runs in",
