@@ -3,6 +3,7 @@ package usher.files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.common.ScalarStyle;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
@@ -16,13 +17,19 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Turns YAML or JSON into {@link Node}s. */
 public final class Documents {
+  /** kubectl and jq print JSON objects one after another, which YAML takes only as documents. */
+  private static final Pattern BETWEEN_OBJECTS = Pattern.compile("}\\s*[\\r\\n](?=\\{)");
+
   private Documents() {}
 
   /** The documents of a file that a person wrote, without the empty ones. JSON is YAML too. */
   public static List<Node> parse(Path file, String text) throws BadInputException {
     Node.Source source = new Node.Source(file.toString(), file.toAbsolutePath().getParent());
     return new YamlReader(file.toString())
-        .read(text).stream().map(root -> Node.root(source, root)).filter(Node::isPresent).toList();
+        .read(BETWEEN_OBJECTS.matcher(text).replaceAll("$0--- ")).stream()
+            .map(root -> Node.root(source, root))
+            .filter(Node::isPresent)
+            .toList();
   }
 
   /** One JSON value that a program wrote. Unknown keys are no error in it. */

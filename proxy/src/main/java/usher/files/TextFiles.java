@@ -100,8 +100,12 @@ public final class TextFiles {
             ContentReference.unknown(),
             false,
             null);
-    JsonEncoding encoding =
-        new ByteSourceJsonBootstrapper(context, bytes, 0, bytes.length).detectEncoding();
+    // It knows a mark only among four bytes, and an empty UTF-16 file has two.
+    byte[] start =
+        ByteBuffer.wrap(new byte[] {' ', ' ', ' ', ' '})
+            .put(bytes, 0, Math.min(4, bytes.length))
+            .array();
+    JsonEncoding encoding = new ByteSourceJsonBootstrapper(context, start, 0, 4).detectEncoding();
     // Joining files with cat leaves marks at the start of later lines too.
     return new String(bytes, Charset.forName(encoding.getJavaName()))
         .replaceAll("(?m)^\uFEFF+", "");

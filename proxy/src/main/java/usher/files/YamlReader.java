@@ -35,6 +35,7 @@ final class YamlReader {
 
   private static final int MAX_DEPTH = 64;
   private static final int MAX_VALUES = 500_000;
+  private static final Pattern NO_BREAK_SPACE = Pattern.compile("([-\\w]++:)?\\u00A0");
   private static final Pattern JAVASCRIPT_COMMENT = Pattern.compile("/[/*]\\S*+\\s");
 
   /** Leaves unquoted scalars without a type, since that depends on the key that holds them. */
@@ -83,8 +84,7 @@ final class YamlReader {
             .setAllowNonScalarKeys(true)
             .setCodePointLimit(TextFiles.MAX_BYTES)
             .setMaxAliasesForCollections(MAX_VALUES)
-            // With one buffer for the whole text, a long scalar is not copied again for each
-            // refill.
+            // With one buffer for all, a long scalar is not copied again at each refill.
             .setBufferSize(text.length() + 1)
             .build();
     // Checked during the parse too, since composing alone could exhaust the stack or the heap.
@@ -100,11 +100,8 @@ final class YamlReader {
             if (event instanceof NodeEvent) {
               checkLimits(++valuesParsed, depth + 1);
             }
-            // JSON has no comments, and YAML would take one for a part of the next value.
-            if (event instanceof ScalarEvent scalar
-                && scalar.isPlain()
-                && JAVASCRIPT_COMMENT.matcher(scalar.getValue()).lookingAt()) {
-              throw new Refused("a comment starts with #");
+            if (event instanceof ScalarEvent scalar && scalar.isPlain()) {
+              checkUnquoted(scalar.getValue());
             }
             if (event instanceof CollectionStartEvent) {
               depth++;
@@ -135,6 +132,16 @@ final class YamlReader {
     }
     if (values > MAX_VALUES) {
       throw new Refused("more than " + MAX_VALUES + " values, with aliases written out");
+    }
+  }
+
+  /** Slips that YAML would take for a part of a key or a value. */
+  private static void checkUnquoted(String text) {
+    if (JAVASCRIPT_COMMENT.matcher(text).lookingAt()) {
+      throw new Refused("a comment starts with #");
+    }
+    if (NO_BREAK_SPACE.matcher(text).lookingAt()) {
+      throw new Refused("a no-break space (U+00A0) is no space to YAML; type a plain one");
     }
   }
 

@@ -35,6 +35,7 @@ class DocumentsTest {
     for (String mark : List.of("", "\uFEFF")) {
       String text = TextFiles.decode((mark + CLEAN).getBytes(Charset.forName(encoding)));
       assertThat(parse(text).get(0).toMap()).isEqualTo(MEANING);
+      assertThat(TextFiles.decode(mark.getBytes(Charset.forName(encoding)))).isEmpty();
     }
   }
 
@@ -96,11 +97,19 @@ class DocumentsTest {
   @Test
   void whatOnlyLooksLikeYamlIsRefusedWithItsLine() {
     assertThatThrownBy(() -> parse("a: 1\nb:\u00A02\nc: 3")).hasMessageStartingWith("f.yaml:2: ");
+    assertThatThrownBy(() -> parse("a:\n  b:\u00A02\n  c: 3"))
+        .hasMessageStartingWith("f.yaml:2: a no-break space");
     assertThatThrownBy(() -> parse("a: 1\nb:\t2"))
         .hasMessage("f.yaml:2: not valid YAML or JSON: a tab cannot stand here; type spaces");
     assertThatThrownBy(() -> parse("{\"users\":\n[ // the worst\n\"mallory\"]}"))
         .hasMessage("f.yaml:2: a comment starts with #");
-    assertThatThrownBy(() -> parse("{\"a\": 1}\n{\"a\": 2}")).hasMessageStartingWith("f.yaml:2: ");
+  }
+
+  @Test
+  void jsonObjectsInARowAreDocuments() throws IOException {
+    assertThat(parse("{\"a\": 1}\r\n\r\n{\n\t\"a\": 2\n}"))
+        .map(Node::location)
+        .containsExactly("f.yaml:1", "f.yaml:3");
   }
 
   @Test

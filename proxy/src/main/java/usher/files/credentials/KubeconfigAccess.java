@@ -15,8 +15,8 @@ import usher.files.Snapshot;
 
 /**
  * Access by one kubeconfig context. Its credentials follow the files and the plugin; the context
- * and its server are fixed at the start, so that {@code kubectl config use-context} cannot redirect a
- * running usher, nor one server be shown another's token.
+ * and its server are fixed at the start, so that {@code kubectl config use-context} cannot redirect
+ * a running usher, nor one server be shown another's token.
  *
  * <p>One thread calls {@link #refresh}, and owns every field that is not volatile.
  */
