@@ -25,7 +25,6 @@ import usher.ops.check.Findings.Severity;
             + " It changes nothing, and needs no running usher.",
     footer = {"", "Example:", "  usher check --config usher.yaml"})
 final class CheckCommand extends Subcommand {
-  private record Item(String result, String subject, String message, String remedy) {}
 
   @Mixin private ConfigOption config = new ConfigOption();
   @Mixin private OutputOption output = new OutputOption();
@@ -45,15 +44,15 @@ final class CheckCommand extends Subcommand {
     } catch (BadInputException e) {
       findings.mistake("settings", e.getMessage(), "");
     }
-    List<Item> items = findings.all().stream().map(CheckCommand::item).toList();
+    List<Finding> items = findings.all();
     print(
         output.isJson()
             ? JsonMapper.shared().writeValueAsString(Map.of("items", items)) + "\n"
             : text(items));
 
-    long errors = items.stream().filter(item -> item.result().equals("error")).count();
+    long errors = items.stream().filter(item -> item.result().label().equals("error")).count();
     String summary = errors + (errors == 1 ? " error" : " errors") + " found";
-    if (findings.all().stream().anyMatch(finding -> finding.severity() == Severity.MISTAKE)) {
+    if (items.stream().anyMatch(item -> item.result() == Severity.MISTAKE)) {
       throw new BadInputException(summary);
     }
     if (errors > 0) {
@@ -61,20 +60,10 @@ final class CheckCommand extends Subcommand {
     }
   }
 
-  private static Item item(Finding finding) {
-    String result =
-        switch (finding.severity()) {
-          case OK -> "ok";
-          case WARNING -> "warning";
-          case FAILURE, MISTAKE -> "error";
-        };
-    return new Item(result, finding.subject(), finding.message(), finding.remedy());
-  }
-
-  private static String text(List<Item> items) {
+  private static String text(List<Finding> items) {
     StringBuilder text = new StringBuilder();
-    for (Item item : items) {
-      line(text, item.result(), item.subject() + ": " + item.message());
+    for (Finding item : items) {
+      line(text, item.result().label(), item.subject() + ": " + item.message());
       if (!item.remedy().isEmpty()) {
         line(text, "", item.remedy());
       }

@@ -20,11 +20,6 @@ public abstract sealed class Informer implements AutoCloseable
     permits ClusterOverrides, ClusterPolicy, ClusterTrust {
   private static final Logger log = LoggerFactory.getLogger(Informer.class);
 
-  /** Takes all the objects of one collection. */
-  interface Taker {
-    void take(List<JsonNode> objects) throws IOException;
-  }
-
   private final String name;
   private final List<Reflector> reflectors = new ArrayList<>();
   private final Map<String, Reflector.Trouble> troubleByTarget = new LinkedHashMap<>();
@@ -60,27 +55,26 @@ public abstract sealed class Informer implements AutoCloseable
   /** What usher does while the cluster cannot be asked, in words. */
   abstract String fallback();
 
-  final void source(ApiClient api, Duration pause, String target, Taker taker) {
-    Reflector.Listener listener =
-        new Reflector.Listener() {
-          @Override
-          public void onObjects(List<JsonNode> objects) throws IOException {
-            synchronized (Informer.this) {
-              taker.take(objects);
-              troubleByTarget.remove(target);
-              report();
-            }
-          }
+  final void source(ApiClient api, Duration pause, String target, Reflector.Listener listener) {
+    reflectors.add(
+        new Reflector(
+            api,
+            pause,
+            target,
+            objects -> deliver(target, listener, objects),
+            trouble -> note(target, trouble)));
+  }
 
-          @Override
-          public void onTrouble(Reflector.Trouble trouble) {
-            synchronized (Informer.this) {
-              troubleByTarget.put(target, trouble);
-              report();
-            }
-          }
-        };
-    reflectors.add(new Reflector(api, pause, target, listener));
+  private synchronized void deliver(
+      String target, Reflector.Listener listener, List<JsonNode> objects) throws IOException {
+    listener.onObjects(objects);
+    troubleByTarget.remove(target);
+    report();
+  }
+
+  private synchronized void note(String target, Reflector.Trouble trouble) {
+    troubleByTarget.put(target, trouble);
+    report();
   }
 
   private void report() {

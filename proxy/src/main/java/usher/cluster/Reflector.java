@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,17 +43,16 @@ final class Reflector implements AutoCloseable {
     }
   }
 
+  /** Gets all the objects, after each list and each change. Throws if they are of no use. */
   interface Listener {
-    /** All the objects, after each list and each change. Throws if they are of no use. */
     void onObjects(List<JsonNode> objects) throws IOException;
-
-    void onTrouble(Trouble trouble);
   }
 
   private final Duration pause;
   private final ApiClient api;
   private final String target;
   private final Listener listener;
+  private final Consumer<Trouble> troubles;
   private final Thread thread;
   private final Map<String, JsonNode> objects = new TreeMap<>();
   private @Nullable CompletableFuture<ApiClient.Response> firstAnswer;
@@ -62,11 +62,13 @@ final class Reflector implements AutoCloseable {
   /** Of the last list, or 0 if it had no answer. */
   private int lastStatus;
 
-  Reflector(ApiClient api, Duration pause, String target, Listener listener) {
+  Reflector(
+      ApiClient api, Duration pause, String target, Listener listener, Consumer<Trouble> troubles) {
     this.pause = pause;
     this.api = api;
     this.target = target;
     this.listener = listener;
+    this.troubles = troubles;
     this.thread = new Thread(this::run, "usher-cluster");
     thread.setDaemon(true);
   }
@@ -174,7 +176,7 @@ final class Reflector implements AutoCloseable {
   }
 
   private void report(IOException failure) {
-    listener.onTrouble(new Trouble(String.valueOf(failure.getMessage()), refusals));
+    troubles.accept(new Trouble(String.valueOf(failure.getMessage()), refusals));
   }
 
   static String name(JsonNode object) {

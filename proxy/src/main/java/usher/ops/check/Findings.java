@@ -1,5 +1,6 @@
 package usher.ops.check;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -12,7 +13,12 @@ public final class Findings {
     /** The server cannot be reached, or does not allow something. */
     FAILURE,
     /** The settings, or a file that they name, are wrong. */
-    MISTAKE
+    MISTAKE;
+
+    @JsonValue
+    public String label() {
+      return this == OK ? "ok" : this == WARNING ? "warning" : "error";
+    }
   }
 
   /**
@@ -20,7 +26,7 @@ public final class Findings {
    *
    * @param remedy empty if there is nothing to do, or the message says it
    */
-  public record Finding(Severity severity, String subject, String message, String remedy) {}
+  public record Finding(Severity result, String subject, String message, String remedy) {}
 
   private final List<Finding> all = new ArrayList<>();
 
