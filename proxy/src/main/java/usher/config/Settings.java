@@ -9,9 +9,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import usher.core.override.Key;
 import usher.core.watch.WatchLimits;
+import usher.files.credentials.IpNetwork;
 import usher.files.credentials.PemFiles;
 import usher.proxy.http.TlsProvider;
-import usher.proxy.relay.IpNetwork;
 
 /**
  * The settings file with its defaults filled in. Paths are absolute.
@@ -77,14 +77,6 @@ public record Settings(
       @Nullable Path kubeconfig,
       @Nullable String context,
       boolean observe) {
-    public static final Flags NONE = new Flags(null, null, null, null);
-
-    public Flags(
-        @Nullable Address listen,
-        @Nullable Address admin,
-        @Nullable Path kubeconfig,
-        @Nullable String context) {
-      this(listen, admin, kubeconfig, context, false);
-    }
+    public static final Flags NONE = new Flags(null, null, null, null, false);
   }
 }

@@ -35,6 +35,7 @@ class DocumentsTest {
     for (String mark : List.of("", "\uFEFF")) {
       String text = TextFiles.decode((mark + CLEAN).getBytes(Charset.forName(encoding)));
       assertThat(parse(text).get(0).toMap()).isEqualTo(MEANING);
+      assertThat(TextFiles.decode(mark.getBytes(Charset.forName(encoding)))).isEmpty();
     }
   }
 
@@ -46,9 +47,9 @@ class DocumentsTest {
         "---\n# nothing\n---\n" + CLEAN + "...\n---\n",
         "%YAML 1.1\n---\nuser: {name: 'zoë😀', admin: yes}\ngroups: [a, b]\nunset: ~\n",
         "user: {<<: [{name: zoë😀}, {name: other, admin: false}], admin: true}\ngroups: [a, b]",
-        "user:\t{name: zoë😀, admin: true}\t# tabs\n\t\ngroups:\t[a,\tb]\t\n",
+        "user: {name: zoë😀, admin: true}\t# tabs\n\t\ngroups: [a,\tb]\t\n",
         "{\n\t\"user\": {\"name\": \"zo\\u00eb\\ud83d\\ude00\", \"admin\": true},\n\t\"groups\": [\"a\", \"b\"]\n}",
-        "{\n\t// a note\n\t\"user\": {\"name\": \"zoë😀\", \"admin\": true},\n\t\"groups\": [\"a\", \"b\"],\n}",
+        "{\n\t# a note\n\t\"user\": {\"name\": \"zoë😀\", \"admin\": true},\n\t\"groups\": [\"a\", \"b\"],\n}",
         "{\n  # as kubectl prints with -o kyaml\n  user: {name: \"zoë😀\", admin: true,},\n  groups: [a, b],\n}"
       })
   void readsEveryWayOfWritingOneThing(String text) throws IOException {
@@ -94,14 +95,26 @@ class DocumentsTest {
   }
 
   @Test
-  void namesASpaceThatOnlyLooksLikeOne() {
-    assertThatThrownBy(() -> parse("a: 1\nb:\u00A02\nc: 3"))
+  void whatOnlyLooksLikeYamlIsRefusedWithItsLine() {
+    assertThatThrownBy(() -> parse("a: 1\nb:\u00A02\nc: 3")).hasMessageStartingWith("f.yaml:2: ");
+    assertThatThrownBy(() -> parse("a:\n  b:\u00A02\n  c: 3"))
         .hasMessageStartingWith("f.yaml:2: a no-break space");
+    assertThatThrownBy(() -> parse("a: 1\nb:\t2"))
+        .hasMessage("f.yaml:2: not valid YAML or JSON: a tab cannot stand here; type spaces");
+    assertThatThrownBy(() -> parse("{\"users\":\n[ // the worst\n\"mallory\"]}"))
+        .hasMessage("f.yaml:2: a comment starts with #");
+  }
+
+  @Test
+  void jsonObjectsInARowAreDocuments() throws IOException {
+    assertThat(parse("{\"a\": 1}\r\n\r\n{\n\t\"a\": 2\n}"))
+        .map(Node::location)
+        .containsExactly("f.yaml:1", "f.yaml:3");
   }
 
   @Test
   void aTabInsideAValueIsKept() throws IOException {
-    assertThat(parse("a:\t'x:\ty'\t\n").get(0).get("a").text()).isEqualTo("x:\ty");
+    assertThat(parse("a: 'x:\ty'\t\n").get(0).get("a").text()).isEqualTo("x:\ty");
   }
 
   @Test
@@ -124,7 +137,9 @@ class DocumentsTest {
     assertThatThrownBy(() -> parse(wide.toString()))
         .hasMessageContaining("more than 500000 values");
     assertThatThrownBy(() -> parse(deep.toString())).hasMessageContaining("nested more than 64");
-    assertThatThrownBy(() -> parse("&a [*a]")).hasMessageContaining("no anchor");
+    assertThatThrownBy(() -> parse("&a [*a]")).hasMessageContaining("nested more than 64");
+    assertThatThrownBy(() -> parse("&a {<<: *a}")).hasMessageContaining("nested more than 64");
+    assertThatThrownBy(() -> parse("[*a]")).hasMessageContaining("no anchor");
   }
 
   @Test

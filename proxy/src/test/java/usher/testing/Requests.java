@@ -73,8 +73,11 @@ public final class Requests {
     }
 
     public void cancel() {
+      boolean waited = waits();
       ticket.cancel();
-      tell(RequestListener::released);
+      if (waited) {
+        tell(RequestListener::released);
+      }
     }
 
     /** The server answers with a 200 and this many bytes, and the response stays open. */

@@ -6,6 +6,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import usher.files.credentials.CertifiedKey;
 import usher.proxy.http.TlsProvider;
+import usher.files.credentials.IpNetwork;
 
 /**
  * How the relay listens. The certificate is the same instance until it changes, and never blocks.
