@@ -222,6 +222,16 @@
 
   <build>
     <finalName>usher</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- The lab starts its ushers through the launcher, so that they get the same JVM flags. -->
+      <resource>
+        <directory>src/main/sh</directory>
+        <targetPath>usher/lab</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>

@@ -3,6 +3,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.json.JsonMapper;
 import usher.lab.ControlPlane;
@@ -15,9 +16,10 @@ import usher.lab.UsherProcess;
  */
 class Cluster {
   public static void main(String[] clients) throws IOException {
-    try (ControlPlane plane = ControlPlane.with(Programs.locate(System.err::println)).start();
-        UsherProcess usher =
-            new UsherProcess(plane, UsherProcess.sameBuild(), "accessLog: access.log")) {
+    ControlPlane plane = new ControlPlane(Programs.locate(System.err::println), List.of());
+    plane.startServer();
+    try (plane;
+        var usher = new UsherProcess(plane, UsherProcess.sameJar(), "accessLog: access.log")) {
       for (int i = 0; i < clients.length; i++) {
         String[] names = clients[i].split(",");
         plane.pki().issue("client-" + i, names[0], Arrays.copyOfRange(names, 1, names.length));
@@ -27,7 +29,7 @@ class Cluster {
       System.out.println(JsonMapper.shared().writeValueAsString(facts));
       var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
       while (input.readLine() != null) {
-        plane.server().signal("KILL");
+        plane.stopServer();
       }
     }
   }

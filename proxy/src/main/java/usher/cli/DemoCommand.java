@@ -42,7 +42,7 @@ final class DemoCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     CommandLine command = spec.commandLine();
-    Progress progress = Progress.on(command.getErr());
+    Progress progress = new Progress(command.getErr());
     try {
       new Demo(Programs.locate(progress::note), timing, command.getOut(), progress).run(keep);
       return ExitCode.OK;

@@ -21,7 +21,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
-import usher.lab.Child;
+import usher.lab.Cleanup;
 import usher.lab.LabException;
 import usher.lab.Programs;
 import usher.lab.Progress;
@@ -94,7 +94,7 @@ final class LoadtestCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     checkOptions();
     PrintWriter out = spec.commandLine().getOut();
-    Progress progress = Progress.on(spec.commandLine().getErr());
+    Progress progress = new Progress(spec.commandLine().getErr());
     List<Side> sides = only == null ? List.of(Side.values()) : List.of(named(only, Side.values()));
     List<Scenario> chosen =
         scenarios.stream().map(name -> named(name, Scenario.values())).distinct().toList();
@@ -123,7 +123,7 @@ final class LoadtestCommand implements Callable<Integer> {
 
   /** After Ctrl-C the children are killed, and their ending is not the cause. */
   static IOException failure(LabException e) {
-    return new IOException(Child.exiting() ? "interrupted" : e.getMessage(), e);
+    return new IOException(Cleanup.exiting() ? "interrupted" : e.getMessage(), e);
   }
 
   /** Finds now what would otherwise fail after minutes of work. */

@@ -1,6 +1,7 @@
 package usher.lab;
 
-import java.io.IOException;
+import static usher.lab.LabException.orFail;
+
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -70,14 +71,9 @@ public record Api(HttpClient client, URI server, @Nullable String token) {
   }
 
   public HttpResponse<String> send(HttpRequest.Builder request) {
-    try {
-      return client.send(request.build(), BodyHandlers.ofString());
-    } catch (IOException e) {
-      throw new LabException("no answer from " + request.build().uri(), e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new LabException("interrupted while calling " + server);
-    }
+    HttpRequest built = request.build();
+    return orFail(
+        "no answer from " + built.uri(), () -> client.send(built, BodyHandlers.ofString()));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package usher.lab;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static usher.lab.LabException.orFail;
 
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -33,7 +34,11 @@ public final class Child implements Cleanup.Resource {
         builder.redirectErrorStream(true).redirectOutput(Redirect.appendTo(log.toFile())).start();
     try {
       process.getOutputStream().close();
-      guard = shell(GUARD, process.pid());
+      guard =
+          new ProcessBuilder("/bin/sh", "-c", GUARD, "usher-lab", Long.toString(process.pid()))
+              .redirectOutput(Redirect.DISCARD)
+              .redirectError(Redirect.DISCARD)
+              .start();
     } catch (IOException e) {
       process.destroyForcibly();
       throw e;
@@ -43,19 +48,7 @@ public final class Child implements Cleanup.Resource {
   }
 
   public static Child start(String name, ProcessBuilder builder, Path log) {
-    return Cleanup.track(
-        () -> {
-          try {
-            return new Child(name, builder, log);
-          } catch (IOException e) {
-            throw new LabException("cannot start " + name, e);
-          }
-        });
-  }
-
-  /** Whether the JVM is exiting, and ending its children. Failures are then no news. */
-  public static boolean exiting() {
-    return Cleanup.exiting();
+    return Cleanup.track("cannot start " + name, () -> new Child(name, builder, log));
   }
 
   public long pid() {
@@ -79,7 +72,7 @@ public final class Child implements Cleanup.Resource {
       }
       if (System.nanoTime() - deadline > 0) {
         throw new LabException(
-            name + " was not ready after " + limit.toSeconds() + " s: " + lastWords());
+            name + " was not ready after " + limit.toSeconds() + " s: " + lastLogLine());
       }
     }
   }
@@ -112,19 +105,11 @@ public final class Child implements Cleanup.Resource {
     }
   }
 
-  /** Sends a signal by its name, such as {@code TERM} or {@code STOP}. */
-  public void signal(String signal) {
-    requireAlive();
-    try {
-      if (shell("kill -s \"$1\" \"$2\"", signal, pid()).onExit().join().exitValue() != 0) {
-        throw new LabException("cannot send SIG" + signal + " to " + name);
-      }
-    } catch (IOException e) {
-      throw new LabException("cannot send SIG" + signal + " to " + name, e);
-    }
-  }
-
-  /** Kills the process and waits until it is gone. */
+  /**
+   * Sends a signal by its name, such as {
+   *
+   * <p>/** Kills the process and waits until it is gone.
+   */
   @Override
   public void close() {
     process.destroyForcibly().onExit().join();
@@ -139,20 +124,16 @@ public final class Child implements Cleanup.Resource {
   }
 
   private boolean endsWithin(Duration limit) {
-    try {
-      return process.waitFor(limit.toNanos(), TimeUnit.NANOSECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new LabException("interrupted while waiting for " + name);
-    }
+    return orFail(
+        "cannot wait for " + name, () -> process.waitFor(limit.toNanos(), TimeUnit.NANOSECONDS));
   }
 
   private LabException ended() {
     return new LabException(
-        name + " ended with status " + process.exitValue() + ": " + lastWords());
+        name + " ended with status " + process.exitValue() + ": " + lastLogLine());
   }
 
-  private String lastWords() {
+  private String lastLogLine() {
     try {
       List<String> lines =
           new String(Files.readAllBytes(log), UTF_8).lines().filter(l -> !l.isBlank()).toList();
@@ -160,13 +141,5 @@ public final class Child implements Cleanup.Resource {
     } catch (IOException e) {
       return "its log is unreadable";
     }
-  }
-
-  private static Process shell(String script, Object... arguments) throws IOException {
-    ProcessBuilder builder = new ProcessBuilder("/bin/sh", "-c", script, "usher-lab");
-    for (Object argument : arguments) {
-      builder.command().add(argument.toString());
-    }
-    return builder.redirectOutput(Redirect.DISCARD).redirectError(Redirect.DISCARD).start();
   }
 }

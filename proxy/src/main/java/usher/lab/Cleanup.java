@@ -2,10 +2,9 @@ package usher.lab;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.function.Supplier;
 
 /** Closes whatever is still open when the JVM exits, newest first. Safe on any thread. */
-final class Cleanup {
+public final class Cleanup {
   /** Something that must not outlive the JVM. Closing twice does nothing. */
   interface Resource extends AutoCloseable {
     @Override
@@ -22,11 +21,11 @@ final class Cleanup {
   private Cleanup() {}
 
   /** Opens under the lock, so that nothing can start unseen while the JVM exits. */
-  static synchronized <T extends Resource> T track(Supplier<T> opener) {
+  static synchronized <T extends Resource> T track(String failure, LabException.Step<T> opener) {
     if (exiting) {
       throw new LabException("interrupted");
     }
-    T resource = opener.get();
+    T resource = LabException.orFail(failure, opener);
     open.push(resource);
     return resource;
   }
@@ -35,7 +34,8 @@ final class Cleanup {
     open.remove(resource);
   }
 
-  static synchronized boolean exiting() {
+  /** Whether the JVM is exiting, and ending its children. Failures are then no news. */
+  public static synchronized boolean exiting() {
     return exiting;
   }
 

@@ -1,18 +1,17 @@
 package usher.lab;
 
-import java.io.IOException;
+import static usher.lab.LabException.orFail;
+
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import java.net.URI;
 import java.net.http.HttpClient;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManagerFactory;
 import usher.files.credentials.CertificateAuthority;
 import usher.files.credentials.CertifiedKey;
 import usher.files.credentials.Pem;
@@ -52,7 +51,12 @@ public final class Pki {
     }
     tokenUsers.forEach(user -> table.append(newToken(user, "tenants")));
     workspace.write("tokens.csv", table.toString());
-    client = HttpClient.newBuilder().sslContext(trusting()).build();
+    SslContextBuilder trusting =
+        SslContextBuilder.forClient()
+            .sslProvider(SslProvider.JDK)
+            .trustManager(authority.certificate());
+    JdkSslContext tls = (JdkSslContext) orFail("cannot set up TLS", trusting::build);
+    client = HttpClient.newBuilder().sslContext(tls.context()).build();
   }
 
   /** Signs the server's certificate and the clients'. */
@@ -82,13 +86,9 @@ public final class Pki {
   }
 
   public CertifiedKey load(String name) {
-    try {
-      return Pem.certifiedKey(
-          Files.readString(workspace.file(name + ".crt")),
-          Files.readString(workspace.file(name + ".key")));
-    } catch (IOException e) {
-      throw new LabException("cannot read the certificate of " + name, e);
-    }
+    return orFail(
+        "cannot read the certificate of " + name,
+        () -> Pem.certifiedKey(workspace.read(name + ".crt"), workspace.read(name + ".key")));
   }
 
   /** Calls with the user's token, to any server whose certificate this authority signed. */
@@ -103,10 +103,6 @@ public final class Pki {
   public Path certificateKubeconfig(URI server, String name) {
     return kubeconfig(
         server, name, "client-certificate: '%s.crt', client-key: '%s.key'".formatted(name, name));
-  }
-
-  public Path tokenKubeconfig(URI server, String user) {
-    return kubeconfig(server, user + "-token", "token: " + token(user));
   }
 
   /** Writes a kubeconfig whose user has these comma-separated YAML fields. */
@@ -128,21 +124,5 @@ public final class Pki {
     String token = "lab-" + UUID.randomUUID();
     tokens.put(user, token);
     return String.join(",", token, user, user + "-uid", group) + "\n";
-  }
-
-  private SSLContext trusting() {
-    try {
-      KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
-      store.load(null, null);
-      store.setCertificateEntry("ca", authority.certificate());
-      TrustManagerFactory trust =
-          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      trust.init(store);
-      SSLContext context = SSLContext.getInstance("TLS");
-      context.init(null, trust.getTrustManagers(), null);
-      return context;
-    } catch (GeneralSecurityException | IOException e) {
-      throw new LabException("cannot set up TLS", e);
-    }
   }
 }

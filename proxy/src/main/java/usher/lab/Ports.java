@@ -4,6 +4,7 @@ import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
@@ -29,6 +30,10 @@ public final class Ports {
       }
     }
     throw new LabException("no free port on " + LOOPBACK + " from " + FIRST + " to " + LAST);
+  }
+
+  public static URI freeUrl(String scheme) {
+    return URI.create(scheme + "://" + LOOPBACK + ":" + free());
   }
 
   public static InetSocketAddress address(int port) {

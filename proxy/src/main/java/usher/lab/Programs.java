@@ -1,9 +1,9 @@
 package usher.lab;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static usher.lab.LabException.orFail;
 
 import java.io.File;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -76,13 +76,9 @@ public record Programs(List<Path> folders) {
 
   /** Before 3.5 it cannot serve streaming lists, and the server reads it for every list. */
   private boolean hasOldEtcd() {
-    try {
-      Process etcd = new ProcessBuilder(get("etcd").toString(), "--version").start();
-      return new String(etcd.getInputStream().readAllBytes(), UTF_8)
-          .matches("(?s)etcd Version: 3\\.[0-4]\\..*");
-    } catch (IOException e) {
-      throw new LabException("cannot run etcd", e);
-    }
+    ProcessBuilder etcd = new ProcessBuilder(get("etcd").toString(), "--version");
+    byte[] printed = orFail("cannot run etcd", () -> etcd.start().getInputStream().readAllBytes());
+    return new String(printed, UTF_8).matches("(?s)etcd Version: 3\\.[0-4]\\..*");
   }
 
   private static Programs on(Map<String, String> environment, String... variables) {

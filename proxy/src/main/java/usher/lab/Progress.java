@@ -11,15 +11,11 @@ public final class Progress {
   private final boolean terminal;
   private String stage = "";
 
-  public Progress(PrintWriter out, boolean terminal) {
-    this.out = out;
-    this.terminal = terminal;
-  }
-
   @SuppressWarnings("SystemConsoleNull") // Console.isTerminal() is not in Java 17.
-  public static Progress on(PrintWriter out) {
-    String term = System.getenv().getOrDefault("TERM", "dumb");
-    return new Progress(out, System.console() != null && !term.equals("dumb"));
+  public Progress(PrintWriter out) {
+    this.out = out;
+    terminal =
+        System.console() != null && !System.getenv().getOrDefault("TERM", "dumb").equals("dumb");
   }
 
   /** {@code done} runs from 0 to 1. */

@@ -1,63 +1,57 @@
 package usher.lab;
 
-import java.io.File;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
-import java.util.stream.Collectors;
 
 /**
  * {@code usher serve} as a child process in front of a control plane, with the admin's credentials.
  * It presents the control plane's own certificate, so the same clients can reach both.
  */
 public final class UsherProcess implements AutoCloseable {
-  /** What the launcher gives {@code usher serve}. A test keeps the two the same. */
-  static final String JVM_FLAGS =
-      "-XX:+UseSerialGC -Xms128m -Xmn48m -XX:+ExitOnOutOfMemoryError -XX:+PerfDisableSharedMem"
-          + " -XX:Tier3InvocationThreshold=1000 -XX:Tier3MinInvocationThreshold=500 -XX:Tier3CompileThreshold=10000"
-          + " -XX:MaxInlineLevel=4 -XX:FreqInlineSize=70 -XX:InlineSmallCode=600"
-          + " -Dio.netty.leakDetection.level=disabled";
+  private static final String TOKEN_FILE = "admin-token";
 
-  private static final Path HUGE_PAGES = Path.of("/sys/kernel/mm/transparent_hugepage/enabled");
-
-  private final int port = Ports.free();
-  private final int adminPort = Ports.free();
-
+  private final URI url = Ports.freeUrl("https");
+  private final URI adminUrl = Ports.freeUrl("http");
+  private final String name = "usher-" + url.getPort();
+  private final ControlPlane plane;
   private final Path config;
-  private final HttpClient http;
   private final ProcessBuilder builder;
-  private final Path log;
-  private final Path adminTokenFile;
   private Child child;
 
-  /** The command that runs usher from the same classes as this JVM. */
-  public static List<String> sameBuild() {
-    String classPath =
-        Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
-            .map(entry -> Path.of(entry).toAbsolutePath().toString())
-            .collect(Collectors.joining(File.pathSeparator));
-    // -jar, so that the manifest's settings apply.
-    return classPath.endsWith(".jar") && !classPath.contains(File.pathSeparator)
-        ? java("-jar", classPath)
-        : java("-cp", classPath, "usher.cli.Main");
+  /** The command that runs the jar that this JVM runs from. */
+  public static List<String> sameJar() {
+    return launcher(Path.of(System.getProperty("java.class.path")), "");
   }
 
-  /** This JVM's own {@code java}, with the flags that the launcher would give a proxy. */
-  public static List<String> java(String... arguments) {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    Arrays.stream(System.getenv().getOrDefault("USHER_JAVA_OPTS", launcherFlags()).split("\\s+"))
-        .filter(flag -> !flag.isEmpty())
-        .forEach(command::add);
-    command.addAll(List.of(arguments));
-    return command;
+  /**
+   * The command that runs a jar with this JVM's Java, through the launcher, which alone knows
+   * usher's JVM flags.
+   */
+  public static List<String> launcher(Path jar, String extraJvmFlags) {
+    try (InputStream script =
+        Objects.requireNonNull(UsherProcess.class.getResourceAsStream("usher"))) {
+      return List.of(
+          "env",
+          "JAVA_HOME=" + System.getProperty("java.home"),
+          "USHER_JAR=" + jar.toAbsolutePath(),
+          "USHER_EXTRA_JAVA_OPTS=" + extraJvmFlags,
+          "/bin/sh",
+          "-c",
+          new String(script.readAllBytes(), UTF_8),
+          "usher");
+    } catch (IOException e) {
+      throw new LabException("cannot read the launcher", e);
+    }
   }
 
   /**
@@ -67,45 +61,44 @@ public final class UsherProcess implements AutoCloseable {
    *     paths start at the control plane's workspace
    */
   public UsherProcess(ControlPlane plane, List<String> command, String settings) {
+    this.plane = plane;
     Workspace workspace = plane.workspace();
     String upstream =
         settings.contains("upstream:")
             ? ""
             : "upstream: {kubeconfig: " + plane.kubeconfig(Pki.ADMIN).getFileName() + "}";
-    String name = "usher-" + port;
-    adminTokenFile = workspace.file("admin-token");
-    if (!Files.exists(adminTokenFile)) {
-      workspace.write("admin-token", UUID.randomUUID().toString());
+    // The ushers of one control plane share it, as replicas do.
+    if (!Files.exists(workspace.file(TOKEN_FILE))) {
+      workspace.write(TOKEN_FILE, UUID.randomUUID().toString());
     }
     config =
         workspace.write(
             name + ".yaml",
             """
             listen: {address: "%s", tls: {cert: server.crt, key: server.key}}
-            admin: {address: "%s", tokenFile: admin-token}
-            stateDir: %s
+            admin: {address: "%s", tokenFile: %s}
+            stateDir: %s-state
             %s
             %s
             """
                 .formatted(
-                    url().getAuthority(),
-                    adminUrl().getAuthority(),
-                    name + "-state",
+                    url.getAuthority(),
+                    adminUrl.getAuthority(),
+                    TOKEN_FILE,
+                    name,
                     upstream,
                     settings));
-    http = plane.admin().client();
     builder = new ProcessBuilder(new ArrayList<>(command));
     builder.command().addAll(List.of("serve", "--config", config.toString()));
-    log = workspace.file(name + ".log");
     start();
   }
 
-  /** Starts it again on the same ports, after it has ended. */
+  /** Starts it, always on the same ports, and waits until it is ready. */
   public void start() {
-    child = Child.start("usher", builder, log);
+    child = Child.start("usher", builder, plane.workspace().file(name + ".log"));
     try {
-      Api admin = new Api(http, adminUrl(), null);
-      child.awaitReady(Duration.ofMinutes(1), () -> admin.answers("/readyz"));
+      child.awaitReady(
+          Duration.ofMinutes(1), () -> plane.pki().anonymous(adminUrl).answers("/readyz"));
     } catch (RuntimeException e) {
       child.close();
       throw e;
@@ -113,26 +106,16 @@ public final class UsherProcess implements AutoCloseable {
   }
 
   public URI url() {
-    return URI.create("https://" + Ports.LOOPBACK + ":" + port);
+    return url;
   }
 
   public URI adminUrl() {
-    return URI.create("http://" + Ports.LOOPBACK + ":" + adminPort);
+    return adminUrl;
   }
 
   /** The admin port, with its token. */
   public Api admin() {
-    try {
-      String token = Files.readString(adminTokenFile).strip();
-      return new Api(http, adminUrl(), token);
-    } catch (IOException e) {
-      throw new LabException("cannot read usher's admin token", e);
-    }
-  }
-
-  /** The same for all the ushers of a control plane. */
-  public Path adminTokenFile() {
-    return adminTokenFile;
+    return new Api(plane.admin().client(), adminUrl, plane.workspace().read(TOKEN_FILE));
   }
 
   public Path config() {
@@ -146,16 +129,5 @@ public final class UsherProcess implements AutoCloseable {
   @Override
   public void close() {
     child.close();
-  }
-
-  private static String launcherFlags() {
-    try {
-      return JVM_FLAGS
-          + (Files.readString(HUGE_PAGES).contains("[madvise]")
-              ? " -XX:+UseTransparentHugePages"
-              : "");
-    } catch (IOException noHugePages) {
-      return JVM_FLAGS;
-    }
   }
 }

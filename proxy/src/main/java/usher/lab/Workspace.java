@@ -1,5 +1,7 @@
 package usher.lab;
 
+import static usher.lab.LabException.orFail;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,19 +14,12 @@ import java.util.stream.Stream;
 public final class Workspace implements Cleanup.Resource {
   private final Path directory;
 
-  private Workspace(Path directory) {
-    this.directory = directory;
+  private Workspace() throws IOException {
+    directory = Files.createTempDirectory("usher-lab-");
   }
 
   public static Workspace create() {
-    return Cleanup.track(
-        () -> {
-          try {
-            return new Workspace(Files.createTempDirectory("usher-lab-"));
-          } catch (IOException e) {
-            throw new LabException("cannot make a temporary folder", e);
-          }
-        });
+    return Cleanup.track("cannot make a temporary folder", Workspace::new);
   }
 
   public Path directory() {
@@ -36,11 +31,11 @@ public final class Workspace implements Cleanup.Resource {
   }
 
   public Path write(String name, String text) {
-    try {
-      return Files.writeString(file(name), text);
-    } catch (IOException e) {
-      throw new LabException("cannot write " + file(name), e);
-    }
+    return orFail("cannot write " + file(name), () -> Files.writeString(file(name), text));
+  }
+
+  public String read(String name) {
+    return orFail("cannot read " + file(name), () -> Files.readString(file(name)));
   }
 
   @Override

@@ -26,6 +26,7 @@ import usher.lab.Api;
 import usher.lab.ControlPlane;
 import usher.testing.Command;
 import usher.testing.Kubectl;
+import usher.testing.Planes;
 import usher.testing.SharedCluster;
 
 class MonitoringIT {
@@ -59,7 +60,7 @@ class MonitoringIT {
     Files.writeString(folder.resolve("policy.yaml"), ONE_QUEUE_OF_ONE);
     try (TestUsher usher = start(plane, "flowControl: {seats: 1, policy: [policy.yaml]}");
         SubmissionPublisher<ByteBuffer> body = new SubmissionPublisher<>()) {
-      Kubectl bob = new Kubectl(plane.pki().tokenKubeconfig(usher.url(), "bob"));
+      Kubectl bob = new Kubectl(Planes.tokenKubeconfig(plane, usher.url(), "bob"));
       assertThat(bob.run("get", "--raw", DEFAULT).err()).isEmpty();
 
       // An upload that has not ended holds the only seat.
@@ -125,7 +126,7 @@ class MonitoringIT {
 
   @Test
   void whileTheServerIsDownCallersAreStillSeenAndTheirTextStaysText() throws Exception {
-    try (ControlPlane plane = ControlPlane.with(SharedCluster.programs()).prepare();
+    try (ControlPlane plane = Planes.prepare();
         TestUsher usher = start(plane, "")) {
       Api anyone = plane.pki().anonymous(usher.url());
       String target = "/api/v1/%1B%5B2J%0Aforged%E2%80%AE%C2%9B";

@@ -23,6 +23,7 @@ import usher.lab.Child;
 import usher.lab.ControlPlane;
 import usher.testing.Kubectl;
 import usher.testing.Logs;
+import usher.testing.Planes;
 import usher.testing.SharedCluster;
 
 /** Files change under a running usher, as they do in a mounted Secret. */
@@ -141,7 +142,7 @@ class RotationIT {
                 .formatted(plane.url()));
     try (TestUsher usher = TestUsher.start(folder, own)) {
       Kubectl byToken =
-          new Kubectl(usher.kubeconfigFor(plane.pki().tokenKubeconfig(plane.url(), "bob")));
+          new Kubectl(usher.kubeconfigFor(Planes.tokenKubeconfig(plane, plane.url(), "bob")));
       Kubectl byCertificate = new Kubectl(usher.kubeconfigFor(plane.kubeconfig("alice")));
       assertThat(whoami(byToken)).isEmpty();
 

@@ -18,6 +18,7 @@ import usher.files.credentials.Pem;
 import usher.lab.ControlPlane;
 import usher.testing.Kubectl;
 import usher.testing.Logs;
+import usher.testing.Planes;
 import usher.testing.SharedCluster;
 
 /** How usher follows a cluster, and does without it. */
@@ -69,7 +70,7 @@ class ServeIT {
   @Test
   void startsBeforeEtcdAndRemembersWhatItLearns() throws Exception {
     try (Logs logs = new Logs();
-        ControlPlane plane = ControlPlane.with(SharedCluster.programs()).prepare()) {
+        ControlPlane plane = Planes.prepare()) {
       Path admin = plane.kubeconfig("admin");
       try (TestUsher usher = TestUsher.start(folder, admin)) {
         assertThat(usher.admin().answers("/readyz")).isTrue();
@@ -109,7 +110,7 @@ class ServeIT {
     plane.pki().issue("powerless", "powerless");
     try (Logs logs = new Logs();
         TestUsher usher = TestUsher.start(folder, plane.kubeconfig("powerless"))) {
-      assertThat(whoami(usher, plane.pki().tokenKubeconfig(plane.url(), "bob"))).isEqualTo("bob");
+      assertThat(whoami(usher, Planes.tokenKubeconfig(plane, plane.url(), "bob"))).isEqualTo("bob");
       assertThat(logs.with("Cannot read the cluster's"))
           .hasSize(2)
           .allMatch(line -> line.contains("is forbidden"));

@@ -17,6 +17,7 @@ import usher.lab.Child;
 import usher.lab.ControlPlane;
 import usher.testing.Kubectl;
 import usher.testing.SharedCluster;
+import usher.testing.Signal;
 
 /** usher as a process of its own. */
 class SignalsIT {
@@ -74,12 +75,12 @@ class SignalsIT {
     try (Child usher = serve("{delay: 1h}")) {
       Api admin = new Api(HttpClient.newHttpClient(), running().admin().url("http"), null);
       assertThat(admin.answers("/readyz")).isTrue();
-      usher.signal("TERM");
+      Signal.TERM.sendTo(usher);
       await().atMost(PATIENCE).until(() -> !admin.answers("/readyz"));
       assertThat(admin.answers("/healthz")).isTrue();
       assertThat(alice().ok("auth", "whoami")).contains("alice");
 
-      usher.signal("TERM");
+      Signal.TERM.sendTo(usher);
       assertThat(usher.awaitExit(PATIENCE)).isZero();
     }
   }
@@ -89,7 +90,7 @@ class SignalsIT {
     try (Child usher = serve("{delay: 0s, grace: 2s}");
         Child watch = alice().start("get", "--raw", "/api/v1/namespaces?watch=1")) {
       await().atMost(PATIENCE).until(() -> Files.readString(watch.log()).contains("ADDED"));
-      usher.signal("TERM");
+      Signal.TERM.sendTo(usher);
       assertThat(watch.awaitExit(PATIENCE)).isZero();
       assertThat(usher.awaitExit(PATIENCE)).isZero();
       assertThat(usher.log())

@@ -14,10 +14,8 @@ import usher.testing.SharedCluster;
  */
 final class Cluster {
   static final ControlPlane PLANE =
-      SharedCluster.alike()
-          .flag("kubelet-client-certificate", "admin.crt")
-          .flag("kubelet-client-key", "admin.key")
-          .start();
+      SharedCluster.startAlike(
+          "--kubelet-client-certificate=admin.crt", "--kubelet-client-key=admin.key");
 
   /** Goes straight to the server. */
   static final Api ADMIN = PLANE.admin();

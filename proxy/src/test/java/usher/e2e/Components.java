@@ -6,6 +6,7 @@ import static usher.e2e.Cluster.PLANE;
 import java.util.ArrayList;
 import java.util.List;
 import usher.lab.Child;
+import usher.testing.SharedCluster;
 
 /** The rest of a real control plane, each with its own identity, reaching the server by usher. */
 final class Components {
@@ -13,11 +14,11 @@ final class Components {
 
   /** Skips the test where the program is missing, as it is from the envtest archive. */
   static Child start(String program, Mode mode, List<String> flags) {
-    assumeTrue(PLANE.programs().find(program).isPresent(), program + " is not installed");
+    assumeTrue(SharedCluster.programs().find(program).isPresent(), program + " is not installed");
     PLANE.pki().issue(program, "system:" + program);
     ProcessBuilder builder =
         new ProcessBuilder(
-            PLANE.programs().get(program).toString(),
+            SharedCluster.programs().get(program).toString(),
             "--kubeconfig=" + mode.kubeconfig(program),
             "--secure-port=0");
     builder.command().addAll(flags);

@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.awaitility.Awaitility;
@@ -20,6 +22,7 @@ import tools.jackson.databind.json.JsonMapper;
 import usher.lab.Child;
 import usher.testing.Command;
 import usher.testing.SharedCluster;
+import usher.testing.Signal;
 
 /** {@code usher demo} and {@code usher loadtest} end, and leave nothing behind however they do. */
 class DemoIT {
@@ -58,7 +61,7 @@ class DemoIT {
   void anInterruptedDemoLeavesNothing() throws IOException {
     try (Child demo = start("demo", "--keep")) {
       follow(demo, () -> programs.contains("java"));
-      demo.signal(ignoresInterrupts() ? "TERM" : "INT");
+      (ignoresInterrupts() ? Signal.TERM : Signal.INT).sendTo(demo);
 
       assertThat(demo.awaitExit(PATIENCE)).isEqualTo(ignoresInterrupts() ? 143 : 130);
       assertThat(demo.log()).content().doesNotContain("Exception");
@@ -115,8 +118,9 @@ class DemoIT {
   }
 
   private Child start(String... arguments) {
-    ProcessBuilder builder = Jar.usher(arguments);
-    builder.command().add(1, "-Djava.io.tmpdir=" + temporary);
+    ProcessBuilder builder =
+        new ProcessBuilder(new ArrayList<>(Jar.command("-Djava.io.tmpdir=" + temporary)));
+    builder.command().addAll(List.of(arguments));
     builder.environment().put("USHER_JAVA_OPTS", "-XX:+UseSerialGC -XX:TieredStopAtLevel=1");
     return Child.start("the demo", builder, logs.resolve("demo.log"));
   }

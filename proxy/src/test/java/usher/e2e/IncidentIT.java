@@ -23,7 +23,7 @@ import usher.lab.ControlPlane;
 import usher.lab.UsherProcess;
 import usher.testing.Command;
 import usher.testing.Kubectl;
-import usher.testing.SharedCluster;
+import usher.testing.Planes;
 
 /** Follows docs/operations.md with the packaged jar. It stops its server, so it has its own. */
 class IncidentIT {
@@ -35,7 +35,7 @@ class IncidentIT {
 
   @BeforeAll
   static void start() {
-    plane = ControlPlane.with(SharedCluster.programs()).start();
+    plane = Planes.start();
     eventually().until(() -> plane.admin().answers("/api/v1/namespaces/default"));
     for (int i = 0; i < 3; i++) {
       plane

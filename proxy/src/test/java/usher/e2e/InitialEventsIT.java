@@ -20,6 +20,7 @@ import usher.lab.UsherProcess;
 import usher.proxy.relay.rig.Call;
 import usher.proxy.relay.rig.Peer;
 import usher.testing.Command;
+import usher.testing.Signal;
 import usher.testing.Who;
 
 /** Watches that begin with every object, streaming lists among them. */
@@ -50,7 +51,7 @@ class InitialEventsIT {
       Call slow = client.get(maps + "?watch=true", ALICE).pause();
       eventually().until(() -> slow.size() > 0);
 
-      usher.process().signal("TERM");
+      Signal.TERM.sendTo(usher.process());
       eventually().until(() -> !usher.admin().text("/v1/watches").contains(namespace));
 
       assertThat(types(complete)).hasSize(OBJECTS).containsOnly("ADDED");

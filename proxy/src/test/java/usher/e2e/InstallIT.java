@@ -21,10 +21,10 @@ import usher.files.credentials.Pem;
 import usher.lab.Child;
 import usher.lab.Pki;
 import usher.lab.Ports;
-import usher.lab.UsherProcess;
 import usher.proxy.relay.rig.Rig;
 import usher.testing.Command;
 import usher.testing.Kubectl;
+import usher.testing.SharedCluster;
 
 /** What docs/deployment.md has a user do, with the files of the archive. */
 class InstallIT {
@@ -84,7 +84,9 @@ class InstallIT {
       // The two files are where a Pod has them, but for their folder.
       ProcessBuilder pod =
           new ProcessBuilder(
-              UsherProcess.java(
+              List.of(
+                  Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                  "-XX:+UseSerialGC",
                   "-XX:TieredStopAtLevel=1",
                   "-Duser.home=" + folder,
                   "-Dkubernetes.auth.serviceAccount.token=" + token,
@@ -123,10 +125,10 @@ class InstallIT {
 
   @Test
   void aSignerInTheClusterIssuesOne() throws IOException {
-    assumeTrue(PLANE.programs().find("kube-controller-manager").isPresent());
+    assumeTrue(SharedCluster.programs().find("kube-controller-manager").isPresent());
     ProcessBuilder manager =
         new ProcessBuilder(
-            PLANE.programs().get("kube-controller-manager").toString(),
+            SharedCluster.programs().get("kube-controller-manager").toString(),
             "--kubeconfig=" + KUBECTL.kubeconfig(),
             "--secure-port=0",
             "--leader-elect=false",

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import usher.lab.UsherProcess;
 import usher.lab.Workspace;
@@ -16,13 +17,14 @@ final class Jar {
 
   private Jar() {}
 
-  static List<String> command() {
+  static List<String> command(String... jvmFlags) {
     // These runs are too short for the optimizing compiler to earn back the cores that it takes.
-    return UsherProcess.java("-XX:TieredStopAtLevel=1", "-jar", COPY.toString());
+    return UsherProcess.launcher(COPY, "-XX:TieredStopAtLevel=1 " + String.join(" ", jvmFlags));
   }
 
   static ProcessBuilder usher(String... arguments) {
-    ProcessBuilder builder = new ProcessBuilder(command()).directory(COPY.getParent().toFile());
+    ProcessBuilder builder =
+        new ProcessBuilder(new ArrayList<>(command())).directory(COPY.getParent().toFile());
     builder.command().addAll(List.of(arguments));
     return builder;
   }

@@ -30,6 +30,7 @@ import usher.lab.load.Request;
 import usher.lab.load.Server;
 import usher.testing.Command;
 import usher.testing.Kubectl;
+import usher.testing.Planes;
 
 /** The README's way in: {@code usher serve}, {@code usher kubeconfig}, then real kubectl. */
 class KubectlIT {
@@ -64,7 +65,7 @@ class KubectlIT {
   void kubectlWorksAsItDoesDirectly(String credential) throws IOException {
     Path direct =
         credential.equals("token")
-            ? PLANE.pki().tokenKubeconfig(PLANE.url(), "alice")
+            ? Planes.tokenKubeconfig(PLANE, PLANE.url(), "alice")
             : PLANE.kubeconfig("alice");
     Kubectl kubectl = through(direct);
     String namespace = Cluster.namespace("serve");

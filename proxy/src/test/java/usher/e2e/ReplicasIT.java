@@ -27,7 +27,8 @@ import usher.proxy.relay.rig.Rig;
 import usher.proxy.relay.rig.Tls;
 import usher.testing.Command;
 import usher.testing.Kubectl;
-import usher.testing.SharedCluster;
+import usher.testing.Planes;
+import usher.testing.Signal;
 
 /** Two replicas, with exactly the rights of the ServiceAccount in config/kubernetes. */
 class ReplicasIT {
@@ -44,7 +45,7 @@ class ReplicasIT {
 
   @BeforeAll
   static void install() {
-    plane = ControlPlane.with(SharedCluster.programs()).start();
+    plane = Planes.start();
     kubectl = new Kubectl(plane.kubeconfig(Pki.ADMIN));
     kubectl.ok("apply", "-k", Path.of("../config/kubernetes").toAbsolutePath().toString());
     String token = kubectl.ok("create", "token", "usher", "-n", "usher-system").strip();
@@ -57,7 +58,7 @@ class ReplicasIT {
             .formatted(plane.pki().kubeconfig(plane.url(), "usher-account", "token: " + token));
     first = new UsherProcess(plane, Jar.command(), settings);
     second = new UsherProcess(plane, Jar.command(), settings);
-    tokenFile = first.adminTokenFile();
+    tokenFile = plane.workspace().file("admin-token");
     awaitBoth();
   }
 
@@ -182,7 +183,7 @@ class ReplicasIT {
       try (Readers readers = new Readers(alice, MAPS, 4)) {
         for (UsherProcess usher : List.of(first, second)) {
           readers.awaitMore(100);
-          usher.process().signal("TERM");
+          Signal.TERM.sendTo(usher.process());
           usher.process().awaitExit(Rig.PATIENCE);
           assertThat(plane.admin().get(LEASES).path("items")).hasSize(1);
           usher.start();

@@ -3,6 +3,7 @@ package usher.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.IntSummaryStatistics;
@@ -11,12 +12,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
 import usher.lab.Api;
-import usher.lab.ApiServer;
 import usher.lab.ControlPlane;
 import usher.lab.Pki;
 import usher.lab.UsherProcess;
 import usher.proxy.relay.rig.Rig;
-import usher.testing.SharedCluster;
+import usher.testing.Planes;
 
 /** Three real API servers in two zones, on one etcd. */
 class ServersIT {
@@ -33,30 +33,32 @@ class ServersIT {
 
   @Test
   void watchesStaySpreadThroughADeathAReturnAndADrain() throws IOException {
-    try (ControlPlane started = ControlPlane.with(SharedCluster.programs()).start()) {
+    try (ControlPlane started = Planes.start();
+        ExtraServer second = new ExtraServer(started);
+        ExtraServer third = new ExtraServer(started)) {
       plane = started;
-      List.of(plane.addServer().launch(), plane.addServer().launch())
-          .forEach(ApiServer::awaitReady);
+      second.awaitReady();
+      third.awaitReady();
       plane.admin().create(MAPS, "metadata: {name: busy}");
       ownWatches = watchesAt(plane.admin());
-      try (UsherProcess running = new UsherProcess(plane, Jar.command(), settings());
+      try (UsherProcess running =
+              new UsherProcess(plane, Jar.command(), settings(second.url, third.url));
           Informers informers =
               new Informers(
-                  plane.pki().tokenKubeconfig(running.url(), "alice"), "default", WATCHES)) {
+                  Planes.tokenKubeconfig(plane, running.url(), "alice"), "default", WATCHES)) {
         usher = running;
-        ApiServer first = plane.servers().get(0);
-        ApiServer second = plane.servers().get(1);
-        ApiServer third = plane.servers().get(2);
-        awaitSpread(List.of(first, second), third);
+        Api first = plane.admin();
+        awaitSpread(List.of(first, second.admin()), third.admin());
 
         killUnderLoad(second);
-        awaitSpread(List.of(first), third);
+        awaitSpread(List.of(first), third.admin());
 
         second.start();
-        awaitSpread(List.of(first, second), third);
+        second.awaitReady();
+        awaitSpread(List.of(first, second.admin()), third.admin());
 
-        drain(first);
-        awaitSpread(List.of(second), third);
+        drain(plane.url());
+        awaitSpread(List.of(second.admin()), third.admin());
 
         plane.admin().create(MAPS, "metadata: {name: last}");
         soon().until(() -> informers.allHave("last"));
@@ -65,7 +67,7 @@ class ServersIT {
     }
   }
 
-  private void killUnderLoad(ApiServer victim) {
+  private void killUnderLoad(ExtraServer victim) {
     try (Readers readers = new Readers(plane.pki().api(usher.url(), "bob"), MAPS + "/busy", 8)) {
       readers.awaitMore(300);
       victim.kill();
@@ -75,21 +77,21 @@ class ServersIT {
     }
   }
 
-  private void drain(ApiServer server) throws IOException {
-    String entry = "{url: \"" + server.url() + "\", zone: a},";
+  private void drain(URI server) throws IOException {
+    String entry = "{url: \"" + server + "\", zone: a},";
     Files.writeString(usher.config(), Files.readString(usher.config()).replace(entry, ""));
     soon().until(() -> usher.admin().get("/v1/status").path("servers").size() == 2);
   }
 
   /** By the servers' own counts. */
-  private void awaitSpread(List<ApiServer> zoneA, ApiServer zoneB) {
+  private void awaitSpread(List<Api> zoneA, Api zoneB) {
     soon()
         .untilAsserted(
             () -> {
               change();
               IntSummaryStatistics inA =
-                  zoneA.stream().mapToInt(server -> watchesAt(server.admin())).summaryStatistics();
-              int inB = watchesAt(zoneB.admin());
+                  zoneA.stream().mapToInt(this::watchesAt).summaryStatistics();
+              int inB = watchesAt(zoneB);
               assertThat(inA.getSum() + inB).isEqualTo(WATCHES);
               assertThat(Math.abs(inA.getSum() - inB))
                   .as("between zones")
@@ -125,8 +127,7 @@ class ServersIT {
         .count();
   }
 
-  private String settings() {
-    List<ApiServer> servers = plane.servers();
+  private String settings(URI second, URI third) {
     return """
         accessLog: access.log
         upstream:
@@ -134,12 +135,7 @@ class ServersIT {
           spread: {by: zone, maxSkew: %d}
           servers: [{url: "%s", zone: a}, {url: "%s", zone: a}, {url: "%s", zone: b}]
         """
-        .formatted(
-            plane.kubeconfig(Pki.ADMIN),
-            MAX_SKEW,
-            servers.get(0).url(),
-            servers.get(1).url(),
-            servers.get(2).url());
+        .formatted(plane.kubeconfig(Pki.ADMIN), MAX_SKEW, plane.url(), second, third);
   }
 
   private static ConditionFactory soon() {

@@ -25,6 +25,7 @@ import usher.lab.Child;
 import usher.lab.Ports;
 import usher.testing.Command;
 import usher.testing.Kubectl;
+import usher.testing.Planes;
 
 /** kubectl's streaming commands, through usher and the real server to a kubelet. */
 @ParameterizedClass
@@ -50,7 +51,7 @@ class StreamsIT {
     webSocket = protocol.equals("websocket");
     Path kubeconfig =
         credential.equals("token")
-            ? PLANE.pki().tokenKubeconfig(mode.url(), "alice")
+            ? Planes.tokenKubeconfig(PLANE, mode.url(), "alice")
             : mode.kubeconfig("alice");
     kubectl =
         new Kubectl(kubeconfig)

@@ -8,8 +8,6 @@ import static usher.proxy.relay.rig.Rig.eventually;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -46,7 +44,7 @@ import usher.proxy.relay.rig.Peer;
 import usher.testing.Command;
 import usher.testing.Keys;
 import usher.testing.Kubectl;
-import usher.testing.SharedCluster;
+import usher.testing.Planes;
 import usher.testing.Who;
 
 /**
@@ -63,7 +61,14 @@ class TrustIT {
   private static final CertifiedKey DAVE = CLIENTS.issueClient("dave", "readers");
   private static final String BY_CERTIFICATE = "client-certificate: own.crt, client-key: own.key";
   private static final String NO_RIGHTS = "client-certificate: dave.crt, client-key: dave.key";
-  private static final Map<String, CertifiedKey> SERVING = new LinkedHashMap<>();
+  private static final List<String> SERVED =
+      List.of(
+          "ed25519.test",
+          "p521.test",
+          "under_score.test",
+          "dotless",
+          "any.wild.test",
+          "usage.test");
 
   private static ControlPlane plane;
 
@@ -71,38 +76,30 @@ class TrustIT {
 
   @BeforeAll
   static void startServer() throws Exception {
-    plane =
-        ControlPlane.with(SharedCluster.programs())
-            .flag("client-ca-file", "clients.crt")
-            .flag("requestheader-group-headers", "X-Team")
-            .prepare();
+    Stream<String> flags =
+        Stream.concat(
+            Stream.of("--client-ca-file=clients.crt", "--requestheader-group-headers=X-Team"),
+            SERVED.stream().map(name -> "--tls-sni-cert-key=" + name + ".crt," + name + ".key"));
+    plane = Planes.prepare(flags.toArray(String[]::new));
     trust(CLIENTS, SECOND, CONSTRAINED);
     Pki pki = plane.pki();
     pki.save(
         "own", Keys.rekeyed(CLIENTS.issueClient("usher", "system:masters"), "Ed25519", CLIENTS));
     pki.save("dave", DAVE);
     CertificateAuthority ca = pki.authority();
-    SERVING.put(
+    pki.save(
         "ed25519.test", Keys.rekeyed(ca.issueServer("a", List.of("ed25519.test")), "Ed25519", ca));
-    SERVING.put(
-        "p521.test", Keys.rekeyed(ca.issueServer("b", List.of("p521.test")), "secp521r1", ca));
-    SERVING.put("under_score.test", ca.issueServer("c", List.of("under_score.test")));
-    SERVING.put("dotless", ca.issueServer("d", List.of("dotless")));
-    SERVING.put("any.wild.test", ca.issueServer("e", List.of("*.wild.test")));
-    SERVING.put(
+    pki.save("p521.test", Keys.rekeyed(ca.issueServer("b", List.of("p521.test")), "secp521r1", ca));
+    pki.save("under_score.test", ca.issueServer("c", List.of("under_score.test")));
+    pki.save("dotless", ca.issueServer("d", List.of("dotless")));
+    pki.save("any.wild.test", ca.issueServer("e", List.of("*.wild.test")));
+    pki.save(
         "usage.test",
         Keys.rekeyed(
             ca.issue(
                 subject("f"), both(onlyEncipherment(), named(GeneralName.dNSName, "usage.test"))),
             "RSA",
             ca));
-    List<String> pairs = new ArrayList<>();
-    SERVING.forEach(
-        (name, key) -> {
-          pki.save(name, key);
-          pairs.add(name + ".crt," + name + ".key");
-        });
-    plane.servers().get(0).flag("tls-sni-cert-key", pairs.toArray(String[]::new));
     plane.startServer();
   }
 
@@ -262,7 +259,7 @@ class TrustIT {
   @Test
   void oddServersAreReachedExactlyWhenKubectlReachesThem() {
     assertAll(
-        Stream.concat(SERVING.keySet().stream(), Stream.of("unnamed.test", "two.deep.wild.test"))
+        Stream.concat(SERVED.stream(), Stream.of("unnamed.test", "two.deep.wild.test"))
             .map(
                 name ->
                     () -> {
@@ -282,7 +279,7 @@ class TrustIT {
                                       .out()
                                       .contains("knows usher as usher")))
                           .as(name)
-                          .containsOnly(SERVING.containsKey(name));
+                          .containsOnly(SERVED.contains(name));
                     }));
   }
 
@@ -341,7 +338,7 @@ class TrustIT {
     String text = plane.admin().get(PUBLISHED).at("/data/client-ca-file").asString() + pem(more);
     String patch =
         JsonMapper.shared().writeValueAsString(Map.of("data", Map.of("client-ca-file", text)));
-    new Kubectl(plane.pki().tokenKubeconfig(plane.url(), "admin"))
+    new Kubectl(Planes.tokenKubeconfig(plane, plane.url(), "admin"))
         .ok("patch", "-n", "kube-system", "cm/extension-apiserver-authentication", "-p", patch);
   }
 

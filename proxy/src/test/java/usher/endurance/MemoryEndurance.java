@@ -22,6 +22,7 @@ import usher.lab.load.Lane;
 import usher.lab.load.Reader;
 import usher.lab.load.Request;
 import usher.lab.load.SlowServer;
+import usher.testing.Planes;
 import usher.testing.SharedCluster;
 
 /** Four floods that each try to fill a small usher, while a quiet user must be served. */
@@ -142,7 +143,7 @@ class MemoryEndurance {
   @Test
   void aHundredThousandTokensAgentsAndNames() throws IOException {
     int count = 100_000;
-    try (ControlPlane plane = ControlPlane.with(SharedCluster.programs()).prepare()) {
+    try (ControlPlane plane = Planes.prepare()) {
       Map<String, String> users = new HashMap<>(Map.of(plane.pki().token("alice"), "alice"));
       IntStream.range(0, count)
           .forEach(i -> users.put(token(i), "system:serviceaccount:n" + i + ":a"));
@@ -185,7 +186,7 @@ class MemoryEndurance {
   }
 
   private static ControlPlane realServer() {
-    ControlPlane plane = ControlPlane.with(SharedCluster.programs()).tokenUsers(USERS).start();
+    ControlPlane plane = Planes.start(new ControlPlane(SharedCluster.programs(), USERS));
     QuietUser.createObject(plane);
     plane.admin().createNamespace("storm");
     return plane;

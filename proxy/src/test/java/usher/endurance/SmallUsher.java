@@ -42,8 +42,9 @@ final class SmallUsher implements AutoCloseable {
     this.plane = plane;
     Path built = Path.of(System.getProperty("usher.jar", "target/usher.jar"));
     Path jar = Files.copy(built, plane.workspace().file("usher.jar"));
-    List<String> command =
-        UsherProcess.java(
+    String flags =
+        String.join(
+            " ",
             "-Xmx256m",
             "-XX:MaxDirectMemorySize=256m",
             // With the whole heap resident from the start, any growth of the process is native.
@@ -52,10 +53,8 @@ final class SmallUsher implements AutoCloseable {
             // Otherwise three full collections in four leave dead objects in place.
             "-XX:MarkSweepAlwaysCompactCount=1",
             "-Dio.netty.leakDetection.level=simple",
-            "-Dio.netty.leakDetection.samplingInterval=32",
-            "-jar",
-            jar.toString());
-    process = new UsherProcess(plane, command, "");
+            "-Dio.netty.leakDetection.samplingInterval=32");
+    process = new UsherProcess(plane, UsherProcess.launcher(jar, flags), "");
     front = new Server(process.url(), plane.pki().authority().certificate());
   }
 

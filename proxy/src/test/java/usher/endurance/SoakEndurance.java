@@ -25,7 +25,9 @@ import usher.lab.load.Lane;
 import usher.lab.load.Pacer;
 import usher.lab.load.Reader;
 import usher.lab.load.Request;
+import usher.testing.Planes;
 import usher.testing.SharedCluster;
+import usher.testing.Signal;
 
 /**
  * Ten minutes of mixed load on a real server, with a fault in each. Residents keep their
@@ -91,10 +93,7 @@ class SoakEndurance {
 
   private static ControlPlane realServer() {
     ControlPlane plane =
-        ControlPlane.with(SharedCluster.programs())
-            .tokenUsers(USERS)
-            .flag("goaway-chance", "0.002")
-            .start();
+        Planes.start(new ControlPlane(SharedCluster.programs(), USERS, "--goaway-chance=0.002"));
     QuietUser.createObject(plane);
     plane.admin().createNamespace("busy");
     for (int i = 0; i < 50; i++) {
@@ -136,9 +135,9 @@ class SoakEndurance {
           plane.startServer();
         }
         case FROZEN_BRIEFLY, FROZEN_PAST_THE_PING -> {
-          plane.freezeServer();
+          Signal.STOP.sendTo(plane.server());
           sleepUntil(start, fault == Fault.FROZEN_BRIEFLY ? 9 : 28);
-          plane.thawServer();
+          Signal.CONT.sendTo(plane.server());
         }
       }
       sleepUntil(start, 58);

@@ -9,7 +9,9 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import usher.testing.Kubectl;
+import usher.testing.Planes;
 import usher.testing.SharedCluster;
+import usher.testing.Signal;
 
 class ControlPlaneIT {
   @Test
@@ -19,7 +21,8 @@ class ControlPlaneIT {
     pki.issue("carol", "carol", "auditors");
 
     assertThat(whoAmI(plane.kubeconfig("alice"))).contains("alice", "tenants", "X509SHA256");
-    assertThat(whoAmI(pki.tokenKubeconfig(plane.url(), "bob"))).contains("bob-uid", "tenants");
+    assertThat(whoAmI(Planes.tokenKubeconfig(plane, plane.url(), "bob")))
+        .contains("bob-uid", "tenants");
     assertThat(whoAmI(plane.kubeconfig("carol"))).contains("carol", "auditors");
   }
 
@@ -28,16 +31,16 @@ class ControlPlaneIT {
     Path directory;
     long pid;
     try (ControlPlane plane =
-        ControlPlane.with(SharedCluster.programs()).tokenUsers(List.of("agent-1")).start()) {
+        Planes.start(new ControlPlane(SharedCluster.programs(), List.of("agent-1")))) {
       directory = plane.workspace().directory();
       Api agent = plane.api("agent-1");
       agent.createNamespace("kept");
 
-      plane.freezeServer();
+      Signal.STOP.sendTo(plane.server());
       assertThatThrownBy(
               () -> agent.send(agent.request("/version").timeout(Duration.ofMillis(300))))
           .hasCauseInstanceOf(HttpTimeoutException.class);
-      plane.thawServer();
+      Signal.CONT.sendTo(plane.server());
       assertThat(agent.answers("/version")).isTrue();
 
       plane.stopServer();
@@ -52,7 +55,7 @@ class ControlPlaneIT {
 
   @Test
   void saysWhyTheServerDidNotStart() {
-    assertThatThrownBy(ControlPlane.with(SharedCluster.programs()).flag("nonsense", "1")::start)
+    assertThatThrownBy(() -> Planes.start("--nonsense=1"))
         .isInstanceOf(LabException.class)
         .hasMessageContaining("unknown flag: --nonsense");
   }

@@ -1,6 +1,7 @@
 package usher.testing;
 
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import usher.lab.ControlPlane;
 import usher.lab.Programs;
 
@@ -9,7 +10,7 @@ import usher.lab.Programs;
  *
  * <p>It has the Node authorizer, NodeRestriction, bootstrap tokens, and an audit log in its
  * workspace's {@code audit.log}. Work in a {@link #namespace} of your own. A test that stops the
- * server or changes what all tests rely on starts its own: {@code ControlPlane.with(programs())}.
+ * server or changes what all tests rely on starts its own: see {@link Planes}.
  */
 public final class SharedCluster {
   private static final AtomicInteger namespaces = new AtomicInteger();
@@ -27,30 +28,36 @@ public final class SharedCluster {
 
   public static synchronized ControlPlane get() {
     if (plane == null) {
-      plane = alike().start();
+      plane = startAlike();
     }
     return plane;
   }
 
-  /** For a second control plane with the same flags. */
-  public static ControlPlane.Builder alike() {
-    return ControlPlane.with(programs())
-        .flag("authorization-mode", "Node,RBAC")
-        .flag("enable-admission-plugins", "NodeRestriction")
-        .flag("enable-bootstrap-token-auth", "true")
-        .flag("kubelet-preferred-address-types", "InternalIP")
-        .flag("audit-log-path", "audit.log")
-        .flag("audit-policy-file", "audit-policy.yaml")
-        .file(
+  /** A second control plane with the same flags, and these too. */
+  public static ControlPlane startAlike(String... more) {
+    Stream<String> flags =
+        Stream.of(
+            "--authorization-mode=Node,RBAC",
+            "--enable-admission-plugins=NodeRestriction",
+            "--enable-bootstrap-token-auth=true",
+            "--kubelet-preferred-address-types=InternalIP",
+            "--audit-log-path=audit.log",
+            "--audit-policy-file=audit-policy.yaml");
+    ControlPlane alike =
+        Planes.prepare(Stream.concat(flags, Stream.of(more)).toArray(String[]::new));
+    alike
+        .workspace()
+        .write(
             "audit-policy.yaml",
             """
-                  apiVersion: audit.k8s.io/v1
-                  kind: Policy
-                  omitStages: [RequestReceived]
-                  rules:
-                    - {level: None, users: ["system:apiserver"]}
-                    - {level: Metadata}
-                  """);
+            apiVersion: audit.k8s.io/v1
+            kind: Policy
+            omitStages: [RequestReceived]
+            rules:
+              - {level: None, users: ["system:apiserver"]}
+              - {level: Metadata}
+            """);
+    return Planes.start(alike);
   }
 
   /** Creates a namespace that no other test uses, and returns its name. */

@@ -29,16 +29,18 @@ public record Demo(Programs programs, Timing timing, PrintWriter out, Progress p
   /** With {@code keep}, returns only if usher ends. */
   public void run(boolean keep) {
     say("1. Starting etcd, kube-apiserver and usher on loopback");
-    try (ControlPlane plane = ControlPlane.with(programs).tokenUsers(WATCHERS).start();
-        UsherProcess usher = new UsherProcess(plane, UsherProcess.sameBuild(), "")) {
-      say("\n  kube-apiserver  " + plane.url() + "\n  usher           " + usher.url());
-      showCosts(plane, usher);
-      showStorm();
-      if (keep) {
-        explainUse(plane, usher);
-        usher.process().awaitEnd();
-      } else {
-        say("Next: `usher demo --keep` to try it by hand, or `usher loadtest` for more storms.");
+    try (ControlPlane plane = new ControlPlane(programs, WATCHERS)) {
+      plane.startServer();
+      try (UsherProcess usher = new UsherProcess(plane, UsherProcess.sameJar(), "")) {
+        say("\n  kube-apiserver  " + plane.url() + "\n  usher           " + usher.url());
+        showCosts(plane, usher);
+        showStorm();
+        if (keep) {
+          explainUse(plane, usher);
+          usher.process().awaitEnd();
+        } else {
+          say("Next: `usher demo --keep` to try it by hand, or `usher loadtest` for more storms.");
+        }
       }
     }
   }

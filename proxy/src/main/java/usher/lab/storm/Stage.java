@@ -53,7 +53,7 @@ final class Stage implements AutoCloseable {
     this.scenario = scenario;
     flooders = numbered("flooder", scenario.users());
     users.addAll(flooders);
-    plane = ControlPlane.with(programs).tokenUsers(users).prepare();
+    plane = new ControlPlane(programs, users);
     users.addAll(Pki.TENANTS);
     direct = server(plane.url());
     fronts = List.of(direct);
@@ -76,7 +76,6 @@ final class Stage implements AutoCloseable {
     }
     // The server counts its objects as it starts, and then only every minute or two. Without a
     // restart, its own flow control would price a list of them all at one seat.
-    plane.stopServer();
     plane.startServer();
     serverReadyAt = System.nanoTime();
   }
@@ -95,7 +94,7 @@ final class Stage implements AutoCloseable {
     }
     String leases = coordinated ? "\nreplicas: {namespace: " + LEASE_NAMESPACE + "}" : "";
     while (ushers.size() < replicas) {
-      ushers.add(new UsherProcess(plane, UsherProcess.sameBuild(), settings + leases));
+      ushers.add(new UsherProcess(plane, UsherProcess.sameJar(), settings + leases));
     }
     fronts = ushers.stream().map(usher -> server(usher.url())).toList();
   }

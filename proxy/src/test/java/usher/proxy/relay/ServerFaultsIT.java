@@ -15,7 +15,8 @@ import usher.lab.ControlPlane;
 import usher.proxy.relay.rig.Call;
 import usher.proxy.relay.rig.Peer;
 import usher.proxy.relay.rig.Rig;
-import usher.testing.SharedCluster;
+import usher.testing.Planes;
+import usher.testing.Signal;
 import usher.testing.Who;
 
 /** A real server that is killed or frozen, and that sends GOAWAY as often as it can be made to. */
@@ -29,7 +30,7 @@ class ServerFaultsIT {
 
   @BeforeAll
   static void startServer() {
-    plane = ControlPlane.with(SharedCluster.programs()).flag("goaway-chance", "0.02").start();
+    plane = Planes.start("--goaway-chance=0.02");
     Rig.until(() -> plane.admin().answers("/api/v1/namespaces/default"));
   }
 
@@ -88,7 +89,7 @@ class ServerFaultsIT {
     List<Call> calls =
         List.of(watch(), client.get("/version", token), client.get(MAPS + "?limit=1", token));
     calls.forEach(Call::status);
-    plane.freezeServer();
+    Signal.STOP.sendTo(plane.server());
     try {
       Call write = client.request("POST", MAPS + "?dryRun=All", "{}", token);
       Rig.until(
@@ -101,7 +102,7 @@ class ServerFaultsIT {
       assertThat(write.status()).isIn(429, 502);
       assertThat(isRefused()).isTrue();
     } finally {
-      plane.thawServer();
+      Signal.CONT.sendTo(plane.server());
     }
     Rig.until(() -> client.get(MAPS + "?limit=1", token).status() == 200);
   }
