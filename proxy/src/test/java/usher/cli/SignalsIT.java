@@ -21,7 +21,7 @@ import usher.testing.Signal;
 
 /** usher as a process of its own. */
 class SignalsIT {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   private final ControlPlane plane = SharedCluster.get();
   @TempDir Path folder;
@@ -42,7 +42,7 @@ class SignalsIT {
             config.toString());
     Child usher = Child.start("usher", builder, folder.resolve("log"));
     await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .failFast(usher::requireAlive)
         .until(() -> Files.readString(usher.log()).contains("Ready on"));
     return usher;
@@ -76,12 +76,12 @@ class SignalsIT {
       Api admin = new Api(HttpClient.newHttpClient(), running().admin().url("http"), null);
       assertThat(admin.answers("/readyz")).isTrue();
       Signal.TERM.sendTo(usher);
-      await().atMost(PATIENCE).until(() -> !admin.answers("/readyz"));
+      await().atMost(TIMEOUT).until(() -> !admin.answers("/readyz"));
       assertThat(admin.answers("/healthz")).isTrue();
       assertThat(alice().ok("auth", "whoami")).contains("alice");
 
       Signal.TERM.sendTo(usher);
-      assertThat(usher.awaitExit(PATIENCE)).isZero();
+      assertThat(usher.awaitExit(TIMEOUT)).isZero();
     }
   }
 
@@ -89,10 +89,10 @@ class SignalsIT {
   void aDrainEndsWatchesCleanlyAndExits() throws Exception {
     try (Child usher = serve("{delay: 0s, grace: 2s}");
         Child watch = alice().start("get", "--raw", "/api/v1/namespaces?watch=1")) {
-      await().atMost(PATIENCE).until(() -> Files.readString(watch.log()).contains("ADDED"));
+      await().atMost(TIMEOUT).until(() -> Files.readString(watch.log()).contains("ADDED"));
       Signal.TERM.sendTo(usher);
-      assertThat(watch.awaitExit(PATIENCE)).isZero();
-      assertThat(usher.awaitExit(PATIENCE)).isZero();
+      assertThat(watch.awaitExit(TIMEOUT)).isZero();
+      assertThat(usher.awaitExit(TIMEOUT)).isZero();
       assertThat(usher.log())
           .content()
           .contains("Shutting down")

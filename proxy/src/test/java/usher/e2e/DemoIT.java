@@ -26,7 +26,7 @@ import usher.testing.Signal;
 
 /** {@code usher demo} and {@code usher loadtest} end, and leave nothing behind however they do. */
 class DemoIT {
-  private static final Duration PATIENCE = Duration.ofMinutes(3);
+  private static final Duration TIMEOUT = Duration.ofMinutes(3);
 
   @TempDir Path logs;
   @TempDir Path temporary;
@@ -44,7 +44,7 @@ class DemoIT {
     try (Child demo = start("demo", "--duration=1s")) {
       follow(demo, () -> !demo.isAlive());
 
-      demo.awaitSuccess(PATIENCE);
+      demo.awaitSuccess(TIMEOUT);
       assertThat(demo.log())
           .content()
           .containsPattern(" 0 +1 seat\n")
@@ -63,7 +63,7 @@ class DemoIT {
       follow(demo, () -> programs.contains("java"));
       (ignoresInterrupts() ? Signal.TERM : Signal.INT).sendTo(demo);
 
-      assertThat(demo.awaitExit(PATIENCE)).isEqualTo(ignoresInterrupts() ? 143 : 130);
+      assertThat(demo.awaitExit(TIMEOUT)).isEqualTo(ignoresInterrupts() ? 143 : 130);
       assertThat(demo.log()).content().doesNotContain("Exception");
     }
     assertThat(started).noneMatch(DemoIT::running);
@@ -75,7 +75,7 @@ class DemoIT {
     try (Child demo = start("demo")) {
       follow(demo, () -> programs.contains("kube-apiserver") && started.size() >= 4);
     }
-    Awaitility.await().atMost(PATIENCE).until(() -> started.stream().noneMatch(DemoIT::running));
+    Awaitility.await().atMost(TIMEOUT).until(() -> started.stream().noneMatch(DemoIT::running));
   }
 
   @Test
@@ -128,7 +128,7 @@ class DemoIT {
   private void follow(Child demo, BooleanSupplier done) {
     ProcessHandle handle = ProcessHandle.of(demo.pid()).orElseThrow();
     Awaitility.await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .pollInSameThread()
         .until(
             () -> {

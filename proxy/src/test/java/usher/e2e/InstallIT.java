@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.cert.X509Certificate;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
@@ -21,7 +22,6 @@ import usher.files.credentials.Pem;
 import usher.lab.Child;
 import usher.lab.Pki;
 import usher.lab.Ports;
-import usher.proxy.relay.rig.Rig;
 import usher.testing.Command;
 import usher.testing.Kubectl;
 import usher.testing.SharedCluster;
@@ -74,7 +74,7 @@ class InstallIT {
             PLANE.pki().kubeconfig(PLANE.url(), "installed", "token: " + own).toString());
     Path log = folder.resolve("log");
     try (Child usher = Child.start("usher", serve, log)) {
-      usher.awaitReady(Rig.PATIENCE, () -> read(log).contains("Ready"));
+      usher.awaitReady(Duration.ofMinutes(1), () -> read(log).contains("Ready"));
       String namespace = Cluster.namespace("pod");
       KUBECTL.ok("create", "serviceaccount", "app", "-n", namespace);
       Path token =

@@ -25,9 +25,9 @@ import usher.lab.Child;
 import usher.lab.Ports;
 import usher.lab.load.Audience;
 import usher.lab.load.Client;
-import usher.lab.load.Lane;
+import usher.lab.load.LoadThread;
 import usher.lab.load.Request;
-import usher.lab.load.Server;
+import usher.lab.load.Target;
 import usher.testing.Command;
 import usher.testing.Kubectl;
 import usher.testing.Planes;
@@ -102,14 +102,14 @@ class KubectlIT {
     String configMaps = "/api/v1/namespaces/" + Cluster.namespace("watched") + "/configmaps";
     String elsewhere = "/api/v1/namespaces/default/configmaps/a";
     Api admin = new Api(ADMIN.client(), ADMIN_URL, Files.readString(state("admin-token")).strip());
-    Server server =
-        new Server(URL, Pem.certificates(Files.readString(state("serving-ca.crt"))).get(0));
+    Target server =
+        Target.of(URL, Pem.certificates(Files.readString(state("serving-ca.crt"))).get(0));
     Kubectl kubectl = through(PLANE.kubeconfig("alice"));
     ADMIN.create(configMaps, "metadata: {name: a}");
 
-    try (Lane lane = new Lane("watches")) {
-      Audience audience = new Audience(lane);
-      Client bob = new Client(lane, server, PLANE.pki().token("bob"), "test");
+    try (LoadThread thread = new LoadThread("watches")) {
+      Audience audience = new Audience(thread);
+      Client bob = new Client(thread, server, PLANE.pki().token("bob"), "test");
       audience.open(List.of(bob), 200, Request.get(configMaps + "?watch=true"));
 
       // 20 seats for 5 ms, narrowed to the 8 that one request may take of this level's 49.

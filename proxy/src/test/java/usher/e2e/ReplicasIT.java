@@ -179,12 +179,12 @@ class ReplicasIT {
     Api alice = plane.pki().api(URI.create("https://127.0.0.1:" + port), "alice");
     ProcessBuilder builder = new ProcessBuilder("haproxy", "-db", "-f", config.toString());
     try (Child haproxy = Child.start("haproxy", builder, plane.workspace().file("haproxy.log"))) {
-      haproxy.awaitReady(Rig.PATIENCE, () -> alice.answers(MAPS));
+      haproxy.awaitReady(Duration.ofMinutes(1), () -> alice.answers(MAPS));
       try (Readers readers = new Readers(alice, MAPS, 4)) {
         for (UsherProcess usher : List.of(first, second)) {
           readers.awaitMore(100);
           Signal.TERM.sendTo(usher.process());
-          usher.process().awaitExit(Rig.PATIENCE);
+          usher.process().awaitExit(Duration.ofMinutes(1));
           assertThat(plane.admin().get(LEASES).path("items")).hasSize(1);
           usher.start();
           awaitBoth();

@@ -1,5 +1,7 @@
 package usher.endurance;
 
+import java.util.HashMap;
+import java.util.Map;
 import usher.lab.load.Request;
 
 /** The objects that the runs read and write. */
@@ -22,5 +24,13 @@ final class ConfigMaps {
 
   static Request watch(String namespace, String more) {
     return Request.get(in(namespace) + "?watch=true&resourceVersion=0" + more);
+  }
+
+  /** The same request from another caller, so that one connection can speak for a crowd. */
+  static Request from(Request request, String token, String userAgent) {
+    Map<String, String> headers = new HashMap<>(request.headers());
+    headers.put("authorization", "Bearer " + token);
+    headers.put("user-agent", userAgent);
+    return new Request(request.method(), request.target(), headers, request.body());
   }
 }

@@ -15,11 +15,11 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import usher.lab.ControlPlane;
 import usher.lab.load.Audience;
+import usher.lab.load.BodyReader;
 import usher.lab.load.Client;
 import usher.lab.load.Flood;
 import usher.lab.load.Idlers;
-import usher.lab.load.Lane;
-import usher.lab.load.Reader;
+import usher.lab.load.LoadThread;
 import usher.lab.load.Request;
 import usher.lab.load.SlowServer;
 import usher.testing.Planes;
@@ -28,14 +28,14 @@ import usher.testing.SharedCluster;
 /** Four floods that each try to fill a small usher, while a quiet user must be served. */
 class MemoryEndurance {
   private static final List<String> USERS = IntStream.range(0, 100).mapToObj(i -> "u" + i).toList();
-  private static final Duration PATIENCE = Duration.ofMinutes(5);
+  private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
   private SmallUsher usher;
   private long mostDirectBytes;
 
-  /** Builds a load up on the lane, returns at its height, and says what came of it. */
+  /** Builds a load up on the thread, returns at its height, and says what came of it. */
   private interface Storm {
-    String raise(Lane lane) throws IOException;
+    String raise(LoadThread thread) throws IOException;
   }
 
   @Test
@@ -44,20 +44,20 @@ class MemoryEndurance {
       plane.admin().createNamespace("calm");
       plane.admin().create(ConfigMaps.in("calm"), ConfigMaps.json("object", 500));
       plane.admin().create(ConfigMaps.in("storm"), ConfigMaps.json("object", 50_000));
-      endure(plane, "watches", lane -> watches(plane, lane));
+      endure(plane, "watches", thread -> watches(plane, thread));
     }
   }
 
-  private String watches(ControlPlane plane, Lane lane) {
-    Audience readers = new Audience(lane);
+  private String watches(ControlPlane plane, LoadThread thread) {
+    Audience readers = new Audience(thread);
     for (int i = 0; i < 90; i += 10) {
       List<String> users = USERS.subList(i, i + 10);
-      List<Client> clients = users.stream().map(user -> usher.client(lane, user)).toList();
+      List<Client> clients = users.stream().map(user -> usher.client(thread, user)).toList();
       readers.open(clients, 100, ConfigMaps.watch("calm", ""));
     }
-    Flood stallers = new Flood(lane);
+    Flood stallers = new Flood(thread);
     for (String user : USERS.subList(90, 100)) {
-      Client client = usher.narrowClient(lane, user);
+      Client client = usher.narrowClient(thread, user);
       for (int i = 0; i < 100; i++) {
         stallers.add(client, serial -> ConfigMaps.watch("storm", ""), Tiring::new);
       }
@@ -74,13 +74,13 @@ class MemoryEndurance {
     }
     Scrape last = awaitMetrics(now -> now.sum("usher_stalled_readers_total") >= 1000);
     assertThat(readers.tally())
-        .isEqualTo(new Audience.Tally(9000, 9000L * (changes + 1), Map.of()));
+        .isEqualTo(new Audience.Tally(9000, 9000L * (changes + 1), 0, Map.of()));
     return "%d stalled watches ended, %d events read"
         .formatted(last.sum("usher_stalled_readers_total"), readers.tally().events());
   }
 
   /** Reads enough to be given a wide window, which is then the most that usher can be left with. */
-  private static final class Tiring implements Reader {
+  private static final class Tiring implements BodyReader {
     private long bytes;
 
     @Override
@@ -97,11 +97,11 @@ class MemoryEndurance {
     }
   }
 
-  private String posts(Lane lane) {
-    Flood flood = new Flood(lane);
+  private String posts(LoadThread thread) {
+    Flood flood = new Flood(thread);
     Request upload = ConfigMaps.upload("storm", 1_000_000);
     for (String user : USERS) {
-      Client client = usher.client(lane, user);
+      Client client = usher.client(thread, user);
       for (int i = 0; i < 20; i++) {
         flood.add(client, upload);
       }
@@ -123,17 +123,17 @@ class MemoryEndurance {
   @Test
   void fiveThousandConnectionsThatSendNothing() throws IOException {
     try (ControlPlane plane = realServer()) {
-      endure(plane, "connections", lane -> connections(plane, lane));
+      endure(plane, "connections", thread -> connections(plane, thread));
     }
   }
 
   /** First with no handshake, until usher has closed them all, and then with one. */
-  private String connections(ControlPlane plane, Lane lane) {
+  private String connections(ControlPlane plane, LoadThread thread) {
     long before = usher.scrape().sum("usher_client_connections");
-    Idlers.open(lane, usher.front, 5000, false);
+    Idlers.open(thread, usher.front, 5000, false);
     awaitMetrics(now -> now.sum("usher_client_connections") >= before + 5000);
     awaitMetrics(now -> now.sum("usher_client_connections") == before);
-    Idlers.open(lane, usher.front, 5000, true);
+    Idlers.open(thread, usher.front, 5000, true);
     assertThat(usher.scrape().sum("usher_client_connections")).isEqualTo(before + 5000);
     assertThat(plane.pki().api(usher.process.url(), "bob").answers("/version")).isTrue();
     return "5000 open at once, before and after a handshake";
@@ -150,16 +150,16 @@ class MemoryEndurance {
       SlowServer server =
           new SlowServer(plane.url().getPort(), plane.pki().load("server"), users, Duration.ZERO);
       try (server) {
-        endure(plane, "names", lane -> names(lane, count));
+        endure(plane, "names", thread -> names(thread, count));
       }
     }
   }
 
-  private String names(Lane lane, int count) {
-    Flood flood = new Flood(lane);
-    Client client = usher.client(lane, "mallory");
+  private String names(LoadThread thread, int count) {
+    Flood flood = new Flood(thread);
+    Client client = usher.client(thread, "mallory");
     for (int i = 0; i < 64; i++) {
-      flood.add(client, serial -> novel(serial % count), () -> Reader.EVERYTHING);
+      flood.add(client, serial -> novel(serial % count), () -> BodyReader.EVERYTHING);
     }
     Scrape last = awaitMetrics(now -> flood.tally().served() >= count + 64);
     assertThat(flood.tally().failures()).isEmpty();
@@ -177,7 +177,8 @@ class MemoryEndurance {
           case 2 -> Request.get(collection + "?watch=1&fieldSelector=metadata.name%3Da" + serial);
           default -> Request.touch(collection + "/name" + serial, serial);
         };
-    return request.from(token(serial), "agent" + serial + "/1.0 (linux/amd64) kubernetes/0000000");
+    return ConfigMaps.from(
+        request, token(serial), "agent" + serial + "/1.0 (linux/amd64) kubernetes/0000000");
   }
 
   /** As long as a service account's. */
@@ -200,8 +201,8 @@ class MemoryEndurance {
           await().until(usher::quota, now -> now.get("usher_open_requests") == 0);
       report(name, "before", atRest);
       long start = System.nanoTime();
-      try (Lane lane = new Lane("storm")) {
-        String outcome = storm.raise(lane);
+      try (LoadThread thread = new LoadThread("storm")) {
+        String outcome = storm.raise(thread);
         String served = quiet.assertServed(start, System.nanoTime());
         report(name, "height", outcome + "; " + served);
       }
@@ -235,7 +236,7 @@ class MemoryEndurance {
 
   private Scrape awaitMetrics(Predicate<Scrape> condition) {
     return await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .pollInterval(Duration.ofMillis(250))
         .until(
             usher::scrape,

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import java.time.Duration;
 import java.util.List;
 import usher.lab.ControlPlane;
-import usher.lab.load.Lane;
+import usher.lab.load.LoadThread;
 import usher.lab.load.Pacer;
 import usher.lab.load.Request;
 import usher.lab.load.Sample;
@@ -15,7 +15,7 @@ import usher.lab.load.Sample;
 final class QuietUser implements AutoCloseable {
   private static final String OBJECT = ConfigMaps.in("quiet") + "/small";
 
-  private final Lane lane = new Lane("quiet");
+  private final LoadThread thread = new LoadThread("quiet");
   private final Pacer pacer;
 
   static void createObject(ControlPlane plane) {
@@ -28,7 +28,7 @@ final class QuietUser implements AutoCloseable {
     long start = System.nanoTime();
     pacer =
         Pacer.start(
-            usher.client(lane, "alice"),
+            usher.client(thread, "alice"),
             Duration.ofMillis(100),
             serial -> serial % 5 == 0 ? Request.touch(OBJECT, serial) : Request.get(OBJECT));
     finished(start, start + Duration.ofSeconds(1).toNanos());
@@ -61,6 +61,6 @@ final class QuietUser implements AutoCloseable {
 
   @Override
   public void close() {
-    lane.close();
+    thread.close();
   }
 }

@@ -15,8 +15,8 @@ import java.util.Map;
 import usher.lab.ControlPlane;
 import usher.lab.UsherProcess;
 import usher.lab.load.Client;
-import usher.lab.load.Lane;
-import usher.lab.load.Server;
+import usher.lab.load.LoadThread;
+import usher.lab.load.Target;
 
 /** The packaged jar with 256 MB of heap and as much direct memory, seen from outside. */
 final class SmallUsher implements AutoCloseable {
@@ -35,7 +35,7 @@ final class SmallUsher implements AutoCloseable {
   private static final Duration SETTLING = Duration.ofMinutes(3);
 
   final UsherProcess process;
-  final Server front;
+  final Target front;
   private final ControlPlane plane;
 
   SmallUsher(ControlPlane plane) throws IOException {
@@ -55,16 +55,20 @@ final class SmallUsher implements AutoCloseable {
             "-Dio.netty.leakDetection.level=simple",
             "-Dio.netty.leakDetection.samplingInterval=32");
     process = new UsherProcess(plane, UsherProcess.launcher(jar, flags), "");
-    front = new Server(process.url(), plane.pki().authority().certificate());
+    front = Target.of(process.url(), plane.pki().authority().certificate());
   }
 
-  Client client(Lane lane, String user) {
-    return new Client(lane, front, plane.pki().token(user), user + "/1.0");
+  Client client(LoadThread thread, String user) {
+    return new Client(thread, front, plane.pki().token(user), user + "/1.0");
   }
 
   /** With HTTP/2's initial window, what the client leaves unread soon backs up into usher. */
-  Client narrowClient(Lane lane, String user) {
-    return new Client(lane, front, plane.pki().token(user), user + "/1.0", 65_535);
+  Client narrowClient(LoadThread thread, String user) {
+    return new Client(
+        thread,
+        new Target(front.url(), front.tls(), 65_535),
+        plane.pki().token(user),
+        user + "/1.0");
   }
 
   Scrape scrape() {

@@ -18,12 +18,12 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import usher.lab.Api;
 import usher.lab.ControlPlane;
+import usher.lab.load.BodyReader;
 import usher.lab.load.Client;
 import usher.lab.load.Flood;
 import usher.lab.load.Idlers;
-import usher.lab.load.Lane;
+import usher.lab.load.LoadThread;
 import usher.lab.load.Pacer;
-import usher.lab.load.Reader;
 import usher.lab.load.Request;
 import usher.testing.Planes;
 import usher.testing.SharedCluster;
@@ -60,7 +60,7 @@ class SoakEndurance {
           await().until(usher::quota, now -> now.get("usher_open_requests") == 0);
       List<Memory> memory = new ArrayList<>();
       long start = System.nanoTime();
-      try (Lane residents = new Lane("residents")) {
+      try (LoadThread residents = new LoadThread("residents")) {
         settleIn(residents);
         for (int minute = 0; minute < MINUTES; minute++) {
           memory.add(minute(minute, start + TimeUnit.MINUTES.toNanos(minute)));
@@ -102,10 +102,10 @@ class SoakEndurance {
     return plane;
   }
 
-  private void settleIn(Lane lane) {
-    Flood watches = new Flood(lane);
+  private void settleIn(LoadThread thread) {
+    Flood watches = new Flood(thread);
     for (String user : USERS) {
-      Client client = usher.client(lane, user);
+      Client client = usher.client(thread, user);
       for (int i = 0; i < 10; i++) {
         String more =
             "&timeoutSeconds=" + (10 + 5 * i) + "&fieldSelector=metadata.name%3Dobject-" + i;
@@ -113,18 +113,21 @@ class SoakEndurance {
       }
       every(500, client, serial -> Request.get(BUSY + "/object-" + serial % 60));
     }
-    Client client = usher.client(lane, "bob");
+    Client client = usher.client(thread, "bob");
     Request upload = ConfigMaps.upload("busy", 200_000);
     every(250, client, serial -> Request.touch(BUSY + "/object-" + serial % 50, serial));
     every(2000, client, serial -> Request.get(BUSY));
     every(2000, client, serial -> upload);
     every(500, client, serial -> Request.get("/api/v1/pods%zz"));
-    every(500, client, serial -> Request.get(BUSY).from("bad-" + serial % 100, "stranger/1.0"));
+    every(
+        500,
+        client,
+        serial -> ConfigMaps.from(Request.get(BUSY), "bad-" + serial % 100, "stranger/1.0"));
   }
 
   private Memory minute(int minute, long start) throws Exception {
     Fault fault = Fault.values()[minute % Fault.values().length];
-    try (Lane visitors = new Lane("visitors")) {
+    try (LoadThread visitors = new LoadThread("visitors")) {
       visit(visitors);
       overHttp1();
       sleepUntil(start, 5);
@@ -147,16 +150,16 @@ class SoakEndurance {
     }
   }
 
-  private void visit(Lane lane) {
-    Idlers.open(lane, usher.front, 50, false);
-    Idlers.open(lane, usher.front, 50, true);
-    Flood flood = new Flood(lane);
-    Client narrow = usher.narrowClient(lane, "mallory");
+  private void visit(LoadThread thread) {
+    Idlers.open(thread, usher.front, 50, false);
+    Idlers.open(thread, usher.front, 50, true);
+    Flood flood = new Flood(thread);
+    Client narrow = usher.narrowClient(thread, "mallory");
     for (int i = 0; i < 10; i++) {
-      flood.add(narrow, serial -> ConfigMaps.watch("busy", ""), () -> Reader.NOTHING);
-      flood.add(usher.client(lane, USERS.get(i)), ConfigMaps.watch("busy", ""));
+      flood.add(narrow, serial -> ConfigMaps.watch("busy", ""), () -> BodyReader.NOTHING);
+      flood.add(usher.client(thread, USERS.get(i)), ConfigMaps.watch("busy", ""));
     }
-    flood.add(narrow, serial -> Request.get(BUSY), () -> Reader.NOTHING);
+    flood.add(narrow, serial -> Request.get(BUSY), () -> BodyReader.NOTHING);
   }
 
   private void overHttp1() {

@@ -10,9 +10,9 @@ import usher.lab.Progress;
 import usher.lab.UsherProcess;
 import usher.lab.load.Audience;
 import usher.lab.load.Client;
-import usher.lab.load.Lane;
+import usher.lab.load.LoadThread;
 import usher.lab.load.Request;
-import usher.lab.load.Server;
+import usher.lab.load.Target;
 import usher.lab.report.Comparison;
 import usher.lab.storm.LoadTest;
 import usher.lab.storm.Scenario;
@@ -52,14 +52,14 @@ public record Demo(Programs programs, Timing timing, PrintWriter out, Progress p
     JsonNode object = alice.create(CONFIG_MAPS, "metadata: {name: settings}");
     String version = object.at("/metadata/resourceVersion").asString();
     Request watch = Request.get(CONFIG_MAPS + "?watch=true&resourceVersion=" + version);
-    Server server = new Server(usher.url(), plane.pki().authority().certificate());
+    Target server = Target.of(usher.url(), plane.pki().authority().certificate());
     say("  open watches   what usher charges for a PATCH of one ConfigMap");
-    try (Lane lane = new Lane("watches")) {
+    try (LoadThread thread = new LoadThread("watches")) {
       List<Client> clients =
           WATCHERS.stream()
-              .map(user -> new Client(lane, server, plane.pki().token(user), "demo"))
+              .map(user -> new Client(thread, server, plane.pki().token(user), "demo"))
               .toList();
-      Audience audience = new Audience(lane);
+      Audience audience = new Audience(thread);
       for (int count : WATCH_COUNTS) {
         audience.open(clients, (count - audience.tally().opened()) / clients.size(), watch);
         JsonNode cost =

@@ -1,6 +1,7 @@
 package usher.lab.load;
 
-import java.time.Duration;
+import static usher.lab.LabException.orFail;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -9,23 +10,23 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import usher.lab.LabException;
 
-/** Watches that read every event. One that ends is not opened again. Owned by the lane. */
+/** Watches that read every event. One that ends is not opened again. Owned by the thread. */
 public final class Audience {
-  private static final Duration OPENING = Duration.ofSeconds(60);
+  private static final int OPENING_SECONDS = 60;
 
   /**
-   * What the watches have seen so far.
+   * What the watches have seen so far. The names are those of the load test's JSON.
    *
-   * @param dropped those that ended, by cause
+   * @param causes why the dropped ones ended
    */
-  public record Tally(int opened, long events, Map<String, Long> dropped) {}
+  public record Tally(int opened, long events, long dropped, Map<String, Long> causes) {}
 
-  private final Lane lane;
+  private final LoadThread thread;
   private final List<EventReader> watches = new ArrayList<>();
   private final Map<String, Long> dropped = new TreeMap<>();
 
-  public Audience(Lane lane) {
-    this.lane = lane;
+  public Audience(LoadThread thread) {
+    this.thread = thread;
   }
 
   /** Opens {@code each} more watches for each client, and waits until all have been accepted. */
@@ -35,32 +36,28 @@ public final class Audience {
     int wanted = clients.size() * each;
     for (Client client : clients) {
       for (int i = 0; i < each; i++) {
-        lane.execute(() -> open(client, watch, answered));
+        thread.execute(() -> open(client, watch, answered));
       }
     }
-    try {
-      boolean inTime = answered.tryAcquire(wanted, OPENING.toSeconds(), TimeUnit.SECONDS);
-      Tally tally = tally();
-      if (tally.opened() - before < wanted) {
-        throw new LabException(
-            "only %d of %d watches opened: %s"
-                .formatted(
-                    tally.opened() - before,
-                    wanted,
-                    inTime ? tally.dropped() : "the rest were refused or kept waiting"));
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new LabException("interrupted while opening watches");
+    boolean inTime =
+        orFail(
+            "cannot open watches",
+            () -> answered.tryAcquire(wanted, OPENING_SECONDS, TimeUnit.SECONDS));
+    Tally tally = tally();
+    if (tally.opened() - before < wanted) {
+      Object why = inTime ? tally.causes() : "the rest were refused or kept waiting";
+      throw new LabException(
+          "only %d of %d watches opened: %s".formatted(tally.opened() - before, wanted, why));
     }
   }
 
   public Tally tally() {
-    return lane.ask(
+    return thread.ask(
         () ->
             new Tally(
                 watches.size(),
                 watches.stream().mapToLong(EventReader::events).sum(),
+                dropped.values().stream().mapToLong(Long::longValue).sum(),
                 new TreeMap<>(dropped)));
   }
 
@@ -76,13 +73,13 @@ public final class Audience {
     client.send(
         watch,
         reader,
-        outcome -> {
-          if (outcome.refused()) {
-            lane.after(outcome.retryAfter(), () -> open(client, watch, answered));
+        attempt -> {
+          if (attempt.refused()) {
+            thread.after(attempt.retryAfter(), () -> open(client, watch, answered));
             return;
           }
-          dropped.merge(outcome.cause(), 1L, Long::sum);
-          if (outcome.status() / 100 != 2) {
+          dropped.merge(attempt.cause(), 1L, Long::sum);
+          if (!attempt.succeeding()) {
             answered.release();
           }
         });

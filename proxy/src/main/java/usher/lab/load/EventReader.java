@@ -5,7 +5,7 @@ import io.netty.buffer.ByteBuf;
 /**
  * Counts the events of a JSON watch. Each is a line, and its type's first letter tells its kind.
  */
-public class EventReader implements Reader {
+public class EventReader implements BodyReader {
   private static final int TYPE_COLUMN = "{\"type\":\"".length();
 
   private final long wanted;

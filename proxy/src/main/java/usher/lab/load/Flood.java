@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 
 /**
  * Closed loops: each sends its next request as soon as the last has been served. After a refusal or
- * a failure it waits as long as Retry-After says, or a second. The counts are owned by the lane.
+ * a failure it waits as long as Retry-After says, or a second. The counts are owned by the thread.
  */
 public final class Flood {
   /**
@@ -18,45 +18,45 @@ public final class Flood {
    */
   public record Tally(long served, long refused, Map<String, Long> failures) {}
 
-  private final Lane lane;
+  private final LoadThread thread;
   private final Map<String, Long> failures = new TreeMap<>();
   private long served;
   private long refused;
   private long serial;
 
-  public Flood(Lane lane) {
-    this.lane = lane;
+  public Flood(LoadThread thread) {
+    this.thread = thread;
   }
 
-  /** Starts one more loop, which runs until the lane closes. Each request gets a new serial. */
-  public void add(Client client, LongFunction<Request> requests, Supplier<Reader> readers) {
-    lane.execute(() -> next(client, requests, readers));
+  /** Starts one more loop, which runs until the thread closes. Each request gets a new serial. */
+  public void add(Client client, LongFunction<Request> requests, Supplier<BodyReader> readers) {
+    thread.execute(() -> next(client, requests, readers));
   }
 
   public void add(Client client, Request request) {
-    add(client, unused -> request, () -> Reader.EVERYTHING);
+    add(client, unused -> request, () -> BodyReader.EVERYTHING);
   }
 
   public Tally tally() {
-    return lane.ask(() -> new Tally(served, refused, new TreeMap<>(failures)));
+    return thread.ask(() -> new Tally(served, refused, new TreeMap<>(failures)));
   }
 
-  private void next(Client client, LongFunction<Request> requests, Supplier<Reader> readers) {
+  private void next(Client client, LongFunction<Request> requests, Supplier<BodyReader> readers) {
     client.send(
         requests.apply(++serial),
         readers.get(),
-        outcome -> {
-          if (outcome.served()) {
+        attempt -> {
+          if (attempt.served()) {
             served++;
             next(client, requests, readers);
             return;
           }
-          if (outcome.refused()) {
+          if (attempt.refused()) {
             refused++;
           } else {
-            failures.merge(outcome.cause(), 1L, Long::sum);
+            failures.merge(attempt.cause(), 1L, Long::sum);
           }
-          lane.after(outcome.retryAfter(), () -> next(client, requests, readers));
+          thread.after(attempt.retryAfter(), () -> next(client, requests, readers));
         });
   }
 }

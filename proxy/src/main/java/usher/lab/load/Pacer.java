@@ -8,7 +8,7 @@ import java.util.function.LongFunction;
 /**
  * An open loop: requests leave on a fixed schedule, whatever became of the earlier ones, and are
  * timed from when they were due. So a stall cannot hide by holding requests back. As client-go
- * does, it retries a 429 up to ten times. Owned by the client's lane.
+ * does, it retries a 429 up to ten times. Owned by the client's thread.
  */
 public final class Pacer {
   private static final int RETRIES = 10;
@@ -25,16 +25,16 @@ public final class Pacer {
     this.requests = requests;
   }
 
-  /** Runs until the client's lane closes. Requests are numbered from 1. */
+  /** Runs until the client's thread closes. Requests are numbered from 1. */
   public static Pacer start(Client client, Duration period, LongFunction<Request> requests) {
     Pacer pacer = new Pacer(client, period, requests);
-    client.lane().execute(pacer::tick);
+    client.thread().execute(pacer::tick);
     return pacer;
   }
 
   /** The requests that were due from {@code from} until before {@code until}. */
   public List<Sample> between(long from, long until) {
-    List<Sample> all = client.lane().ask(() -> List.copyOf(samples));
+    List<Sample> all = client.thread().ask(() -> List.copyOf(samples));
     long now = System.nanoTime();
     return all.stream()
         .filter(sample -> sample.due() - from >= 0 && sample.due() - until < 0)
@@ -48,24 +48,24 @@ public final class Pacer {
       samples.add(new Sample(due, 0, false, 0, 0, null));
       attempt(samples.size() - 1, requests.apply(samples.size()));
     }
-    client.lane().after(Duration.ofNanos(due - System.nanoTime()), this::tick);
+    client.thread().after(Duration.ofNanos(due - System.nanoTime()), this::tick);
   }
 
   private void attempt(int index, Request request) {
     client.send(
         request,
-        Reader.EVERYTHING,
-        outcome -> {
+        BodyReader.EVERYTHING,
+        attempt -> {
           Sample before = samples.get(index);
-          int refusals = before.refusals() + (outcome.refused() ? 1 : 0);
-          int serverRefusals = before.serverRefusals() + (outcome.refusedByServer() ? 1 : 0);
-          boolean again = outcome.refused() && refusals <= RETRIES;
-          String fault = again || outcome.served() ? null : outcome.cause();
+          int refusals = before.refusals() + (attempt.refused() ? 1 : 0);
+          int serverRefusals = before.serverRefusals() + (attempt.refusedByServer() ? 1 : 0);
+          boolean again = attempt.refused() && refusals <= RETRIES;
+          String fault = again || attempt.served() ? null : attempt.cause();
           long nanos = System.nanoTime() - before.due();
           samples.set(
               index, new Sample(before.due(), nanos, !again, refusals, serverRefusals, fault));
           if (again) {
-            client.lane().after(outcome.retryAfter(), () -> attempt(index, request));
+            client.thread().after(attempt.retryAfter(), () -> attempt(index, request));
           }
         });
   }

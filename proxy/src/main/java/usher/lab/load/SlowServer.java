@@ -1,6 +1,7 @@
 package usher.lab.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static usher.lab.LabException.orFail;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -21,7 +22,6 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.time.Duration;
 import java.util.Map;
-import javax.net.ssl.SSLException;
 import usher.files.credentials.CertifiedKey;
 import usher.lab.LabException;
 import usher.lab.Ports;
@@ -46,16 +46,20 @@ public final class SlowServer implements AutoCloseable {
 
   private final Duration delay;
   private final Map<String, String> usersByToken;
-  private final Lane lane;
+  private final LoadThread thread;
 
   public SlowServer(
       int port, CertifiedKey certificate, Map<String, String> usersByToken, Duration delay) {
     this.delay = delay;
     this.usersByToken = Map.copyOf(usersByToken);
-    SslContext tls = tls(certificate);
-    lane = new Lane("slow-server");
+    SslContextBuilder builder =
+        SslContextBuilder.forServer(certificate.key(), certificate.chain())
+            .applicationProtocolConfig(Target.HTTP2_ONLY);
+    SslContext tls = orFail("cannot set up TLS", builder::build);
+    thread = new LoadThread("slow-server");
     ChannelFuture bound =
-        lane.listener()
+        thread
+            .listener()
             .childHandler(
                 new ChannelInitializer<Channel>() {
                   @Override
@@ -69,14 +73,14 @@ public final class SlowServer implements AutoCloseable {
             .bind(Ports.address(port))
             .awaitUninterruptibly();
     if (!bound.isSuccess()) {
-      lane.close();
+      thread.close();
       throw new LabException("cannot listen on port " + port, bound.cause());
     }
   }
 
   @Override
   public void close() {
-    lane.close();
+    thread.close();
   }
 
   private Answer answer(Http2Headers request) {
@@ -88,16 +92,6 @@ public final class SlowServer implements AutoCloseable {
     }
     boolean missing = target.startsWith("/apis/") || target.contains("/kube-system/");
     return missing ? new Answer("404", NOT_FOUND) : new Answer("200", OBJECT);
-  }
-
-  private static SslContext tls(CertifiedKey certificate) {
-    try {
-      return SslContextBuilder.forServer(certificate.key(), certificate.chain())
-          .applicationProtocolConfig(Server.HTTP2_ONLY)
-          .build();
-    } catch (SSLException e) {
-      throw new LabException("cannot set up TLS", e);
-    }
   }
 
   private final class Responder extends Http2FrameAdapter {
@@ -118,7 +112,7 @@ public final class SlowServer implements AutoCloseable {
         boolean exclusive,
         int padding,
         boolean last) {
-      lane.after(delay, () -> respond(context, stream, answer(headers)));
+      thread.after(delay, () -> respond(context, stream, answer(headers)));
     }
 
     private void respond(ChannelHandlerContext context, int stream, Answer answer) {

@@ -6,9 +6,11 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import usher.lab.load.Audience;
 import usher.lab.storm.Latency;
 import usher.lab.storm.Result;
 import usher.lab.storm.Scenario;
+import usher.lab.storm.Scenario.Trait;
 import usher.lab.storm.Side;
 
 /** One scenario's runs, side by side: direct first. */
@@ -69,21 +71,41 @@ public record Comparison(List<Result> runs, int onsetSeconds) {
         "direct user's 429s",
         Unit.COUNT,
         run -> of(run.directQuiet(), p -> p.storm().refused()));
-    add(rows, "other lists p50, idle", Unit.MILLIS, run -> lists(run, p -> p.idle().p50Millis()));
-    add(rows, "other lists p50", Unit.MILLIS, run -> lists(run, p -> p.storm().p50Millis()));
-    add(rows, "other lists slowest", Unit.MILLIS, run -> lists(run, p -> p.storm().maxMillis()));
-    add(rows, "other lists failed", Unit.COUNT, run -> lists(run, p -> p.storm().failed()));
-    add(rows, "other lists 429s", Unit.COUNT, run -> lists(run, p -> p.storm().refused()));
-    if (scenario() != Scenario.STALLED) {
+    add(
+        rows,
+        "other lists p50, idle",
+        Unit.MILLIS,
+        run -> of(run.otherLists(), p -> p.idle().p50Millis()));
+    add(
+        rows,
+        "other lists p50",
+        Unit.MILLIS,
+        run -> of(run.otherLists(), p -> p.storm().p50Millis()));
+    add(
+        rows,
+        "other lists slowest",
+        Unit.MILLIS,
+        run -> of(run.otherLists(), p -> p.storm().maxMillis()));
+    add(
+        rows,
+        "other lists failed",
+        Unit.COUNT,
+        run -> of(run.otherLists(), p -> p.storm().failed()));
+    add(
+        rows,
+        "other lists 429s",
+        Unit.COUNT,
+        run -> of(run.otherLists(), p -> p.storm().refused()));
+    if (!scenario().has(Trait.UNREAD)) {
       add(rows, "flood served", Unit.PER_SECOND, run -> run.flood().perSecond());
     }
-    if (scenario() == Scenario.CALM || scenario() == Scenario.SLOW) {
+    if (scenario().has(Trait.THROUGHPUT)) {
       add(rows, "flood served, " + settled, Unit.PER_SECOND, run -> run.flood().settledPerSecond());
     }
     add(rows, "flood failed", Unit.COUNT, run -> run.flood().failed());
     add(rows, "flood 429s", Unit.COUNT, run -> run.flood().refused());
-    add(rows, "watches dropped", Unit.COUNT, run -> watches(run, Result.Watches::dropped));
-    add(rows, "events delivered", Unit.AMOUNT, run -> watches(run, Result.Watches::events));
+    add(rows, "watches dropped", Unit.COUNT, run -> of(run.watches(), Audience.Tally::dropped));
+    add(rows, "events delivered", Unit.AMOUNT, run -> of(run.watches(), Audience.Tally::events));
     add(rows, "server peak memory", Unit.MEGABYTES, Result::serverPeakMegabytes);
     return rows;
   }
@@ -158,17 +180,9 @@ public record Comparison(List<Result> runs, int onsetSeconds) {
     return String.format(Locale.ROOT, "%,.0f", value);
   }
 
-  private static @Nullable Number lists(Result run, Function<Result.Phases, Number> measure) {
-    return of(run.otherLists(), measure);
-  }
-
-  private static @Nullable Number of(
-      Result.@Nullable Phases phases, Function<Result.Phases, Number> measure) {
-    return phases == null ? null : measure.apply(phases);
-  }
-
-  private static @Nullable Number watches(Result run, Function<Result.Watches, Number> measure) {
-    return run.watches() == null ? null : measure.apply(run.watches());
+  /** A measure of a part that only some scenarios have. Without it there is no row. */
+  private static <T> @Nullable Number of(@Nullable T part, Function<T, Number> measure) {
+    return part == null ? null : measure.apply(part);
   }
 
   private static void noteRatio(List<String> notes, Result run, Latency directUser) {

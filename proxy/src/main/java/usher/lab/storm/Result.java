@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import usher.lab.load.Audience;
 
 /**
  * What one run measured. It is printed as JSON as it stands, so the names are a public interface.
@@ -22,7 +23,7 @@ public record Result(
     @Nullable Phases directQuiet,
     @Nullable Phases otherLists,
     Served flood,
-    @Nullable Watches watches,
+    Audience.@Nullable Tally watches,
     @Nullable Long serverPeakMegabytes,
     Map<String, Double> cpuSeconds,
     List<Second> timeline) {
@@ -38,9 +39,6 @@ public record Result(
       long refused,
       long failed,
       Map<String, Long> failures) {}
-
-  /** Watches that ended before the storm did are dropped. */
-  public record Watches(int opened, long events, long dropped, Map<String, Long> causes) {}
 
   /** The quiet requests that were due in one second. The storm begins at second 0. */
   public record Second(

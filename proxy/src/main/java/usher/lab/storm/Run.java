@@ -7,18 +7,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.ObjDoubleConsumer;
 import java.util.stream.Stream;
 import usher.lab.Child;
 import usher.lab.LabException;
 import usher.lab.load.Audience;
+import usher.lab.load.BodyReader;
 import usher.lab.load.Client;
 import usher.lab.load.Flood;
-import usher.lab.load.Lane;
+import usher.lab.load.LoadThread;
 import usher.lab.load.Pacer;
-import usher.lab.load.Reader;
 import usher.lab.load.Request;
 import usher.lab.load.Sample;
+import usher.lab.storm.Scenario.Trait;
 
 /** One scenario on one side: a warm-up, an idle phase, then the storm. Used by one thread. */
 final class Run implements AutoCloseable {
@@ -33,8 +35,8 @@ final class Run implements AutoCloseable {
   private final Side side;
   private final Timing timing;
   private final ObjDoubleConsumer<String> progress;
-  private final Lane quietLane = new Lane("quiet");
-  private final Lane floodLane = new Lane("flood");
+  private final LoadThread quietThread = new LoadThread("quiet");
+  private final LoadThread floodThread = new LoadThread("flood");
   private long stormStart;
   private long peakMegabytes;
 
@@ -58,23 +60,23 @@ final class Run implements AutoCloseable {
         .serverAge()
         .ifPresent(age -> sleepUntil(System.nanoTime() + timing.leadIn(age).toNanos()));
     warmUp();
-    Audience audience = scenario == Scenario.FANOUT ? openWatches() : null;
+    Audience audience = scenario.has(Trait.WATCHED) ? openWatches() : null;
 
     progress.accept("idle", 0);
-    Pacer quiet = startQuietUser(stage.client(quietLane, Stage.QUIET_USER, QUIET_PROGRAM), 0);
-    Pacer directQuiet = scenario == Scenario.BYPASS ? startDirectQuietUser() : null;
-    Pacer otherLists = scenario == Scenario.STALLED ? startOtherLists() : null;
+    Pacer quiet = startQuietUser(stage.client(quietThread, Stage.QUIET_USER, QUIET_PROGRAM), 0);
+    Pacer directQuiet = scenario.has(Trait.DIRECT_FLOOD) ? startDirectQuietUser() : null;
+    Pacer otherLists = scenario.has(Trait.OTHER_LISTS) ? startOtherLists() : null;
     stormStart = System.nanoTime() + Timing.PAUSE.toNanos() + timing.idleSeconds() * SECOND;
-    Flood flood = new Flood(floodLane);
-    List<Client> flooders = stage.flooders(floodLane);
+    Flood flood = new Flood(floodThread);
+    List<Client> flooders = stage.flooders(floodThread);
     sleepUntil(stormStart);
 
     Map<String, Duration> cpuBefore = cpu();
     for (int number = 0; number < flooders.size(); number++) {
-      scenario.unleash(flood, flooders.get(number), number);
+      scenario.startFlood(flood, flooders.get(number), number);
     }
     List<Flood.Tally> tallies = followStorm(flood);
-    Result.Watches watches = audience == null ? null : watches(audience.tally());
+    Audience.Tally watches = audience == null ? null : audience.tally();
     Map<String, Double> cpuSeconds = cpuSince(cpuBefore);
 
     Stream.of(quiet, directQuiet, otherLists)
@@ -95,22 +97,23 @@ final class Run implements AutoCloseable {
 
   @Override
   public void close() {
-    floodLane.close();
-    quietLane.close();
+    floodThread.close();
+    quietThread.close();
   }
 
   /** Gets the generator's code compiled, and usher's, with a few readers, writers and watchers. */
   private void warmUp() {
-    try (Lane lane = new Lane("warm-up")) {
-      Flood flood = new Flood(lane);
+    try (LoadThread thread = new LoadThread("warm-up")) {
+      Flood flood = new Flood(thread);
       String small = Fixtures.object(Fixtures.WARM_UP, 0);
-      for (Client client : stage.warmUpClients(lane)) {
-        new Audience(lane).open(List.of(client), 20, Request.get(Fixtures.WARM_UP + "?watch=true"));
+      for (Client client : stage.warmUpClients(thread)) {
+        new Audience(thread)
+            .open(List.of(client), 20, Request.get(Fixtures.WARM_UP + "?watch=true"));
         for (int i = 0; i < 4; i++) {
           flood.add(client, Request.get(small));
         }
         flood.add(client, Request.get(Fixtures.object(Fixtures.WARM_UP, 1)));
-        flood.add(client, serial -> Request.touch(small, serial), () -> Reader.EVERYTHING);
+        flood.add(client, serial -> Request.touch(small, serial), () -> BodyReader.EVERYTHING);
       }
       sleepUntil(System.nanoTime() + timing.warmUp().toNanos());
       Flood.Tally tally = flood.tally();
@@ -121,9 +124,9 @@ final class Run implements AutoCloseable {
   }
 
   private Audience openWatches() {
-    Audience audience = new Audience(floodLane);
+    Audience audience = new Audience(floodThread);
     audience.open(
-        stage.clients(floodLane, Stage.WATCHERS, "watch-agent"),
+        stage.clients(floodThread, Stage.WATCHERS, "watch-agent"),
         WATCHES_EACH,
         Request.get(
             Fixtures.STORM
@@ -145,11 +148,11 @@ final class Run implements AutoCloseable {
    */
   private Pacer startDirectQuietUser() {
     sleepUntil(System.nanoTime() + QUIET_PERIOD.toNanos() / 2);
-    return startQuietUser(stage.directClient(quietLane, Stage.OTHER_USER, QUIET_PROGRAM), 1);
+    return startQuietUser(stage.directClient(quietThread, Stage.OTHER_USER, QUIET_PROGRAM), 1);
   }
 
   private Pacer startOtherLists() {
-    Client client = stage.client(floodLane, Stage.OTHER_USER, "list-reader");
+    Client client = stage.client(floodThread, Stage.OTHER_USER, "list-reader");
     return Pacer.start(client, OTHER_LISTS_PERIOD, serial -> Scenario.LIST);
   }
 
@@ -196,7 +199,7 @@ final class Run implements AutoCloseable {
         hundredths(last.served() / (double) timing.stormSeconds()),
         hundredths(settled / (double) (timing.stormSeconds() - timing.onsetSeconds())),
         last.refused(),
-        sum(last.failures()),
+        last.failures().values().stream().mapToLong(Long::longValue).sum(),
         last.failures());
   }
 
@@ -231,25 +234,13 @@ final class Run implements AutoCloseable {
     return stormStart + second * SECOND;
   }
 
-  private static Result.Watches watches(Audience.Tally tally) {
-    return new Result.Watches(
-        tally.opened(), tally.events(), sum(tally.dropped()), tally.dropped());
-  }
-
-  private static long sum(Map<String, Long> counts) {
-    return counts.values().stream().mapToLong(Long::longValue).sum();
-  }
-
   private static double hundredths(double value) {
     return Math.round(value * 100) / 100.0;
   }
 
   private static void sleepUntil(long nanoTime) {
-    try {
-      TimeUnit.NANOSECONDS.sleep(nanoTime - System.nanoTime());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new LabException("interrupted");
+    while (nanoTime - System.nanoTime() > 0) {
+      LockSupport.parkNanos(nanoTime - System.nanoTime());
     }
   }
 }

@@ -3,13 +3,17 @@ package usher.lab.storm;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import usher.lab.load.BodyReader;
 import usher.lab.load.Client;
 import usher.lab.load.EventReader;
 import usher.lab.load.Flood;
-import usher.lab.load.Reader;
 import usher.lab.load.Request;
 
-/** A storm: its objects, its users, and what they ask for. */
+/**
+ * A storm: its objects, its users, and what they ask for. A new one needs a constant and a case in
+ * {@link #startFlood}.
+ */
 public enum Scenario {
   LISTS("one user lists 1,000 ConfigMaps of 5 KB, 64 at a time", 1, 1000, 5000),
   FLEET("200 users list 1,000 ConfigMaps of 5 KB, one at a time each", 200, 1000, 5000),
@@ -18,19 +22,44 @@ public enum Scenario {
       200,
       1000,
       5000),
-  FANOUT("64 writers patch 2 KB objects that 2,000 watches follow", 64, 64, 2000),
-  CALM("16 clients get small objects flat out", 16, 16, Fixtures.SMALL),
+  FANOUT("64 writers patch 2 KB objects that 2,000 watches follow", 64, 64, 2000, Trait.WATCHED),
+  CALM("16 clients get small objects flat out", 16, 16, Fixtures.SMALL, Trait.THROUGHPUT),
   STALLED(
       "one user leaves ten lists of 5 MB unread, while another lists twice a second",
       1,
       1000,
-      5000),
+      5000,
+      Trait.OTHER_LISTS,
+      Trait.UNREAD),
   BYPASS(
       "the flood of lists goes straight to the server; only the quiet user takes usher",
       1,
       1000,
-      5000),
-  SLOW("400 clients ask a scripted server that answers anything in 200 ms", 400, 0, 0);
+      5000,
+      Trait.DIRECT_FLOOD),
+  SLOW(
+      "400 clients ask a scripted server that answers anything in 200 ms",
+      400,
+      0,
+      0,
+      Trait.SCRIPTED,
+      Trait.THROUGHPUT);
+
+  /** How a run or its report differs from the plain one. */
+  public enum Trait {
+    /** 2,000 watches follow the storm's objects. */
+    WATCHED,
+    /** Another user lists the storm's objects twice a second, and is timed. */
+    OTHER_LISTS,
+    /** The flood and a second quiet user go straight to the server on both sides. */
+    DIRECT_FLOOD,
+    /** A {@link usher.lab.load.SlowServer} stands in for the API server. */
+    SCRIPTED,
+    /** The flood reads no response, so it has no rate. */
+    UNREAD,
+    /** The flood's settled rate is the point of it. */
+    THROUGHPUT
+  }
 
   static final Request LIST = Request.get(Fixtures.STORM);
 
@@ -39,11 +68,19 @@ public enum Scenario {
   private final int objectCount;
   private final int objectBytes;
 
-  Scenario(String description, int users, int objectCount, int objectBytes) {
+  @SuppressWarnings("ImmutableEnumChecker") // Set.of is immutable.
+  private final Set<Trait> traits;
+
+  Scenario(String description, int users, int objectCount, int objectBytes, Trait... traits) {
     this.description = description;
     this.users = users;
     this.objectCount = objectCount;
     this.objectBytes = objectBytes;
+    this.traits = Set.of(traits);
+  }
+
+  public boolean has(Trait trait) {
+    return traits.contains(trait);
   }
 
   public String description() {
@@ -60,7 +97,7 @@ public enum Scenario {
   }
 
   /** Sets the user with this number going. */
-  void unleash(Flood flood, Client user, int number) {
+  void startFlood(Flood flood, Client user, int number) {
     String own = Fixtures.object(Fixtures.STORM, number);
     switch (this) {
       case LISTS, BYPASS -> repeat(64, () -> flood.add(user, LIST));
@@ -69,9 +106,10 @@ public enum Scenario {
         Request watch = Request.get(Fixtures.STORM + "?watch=true&resourceVersion=0");
         flood.add(user, serial -> watch, () -> new EventReader(objectCount));
       }
-      case FANOUT -> flood.add(user, serial -> Request.touch(own, serial), () -> Reader.EVERYTHING);
+      case FANOUT ->
+          flood.add(user, serial -> Request.touch(own, serial), () -> BodyReader.EVERYTHING);
       case CALM, SLOW -> flood.add(user, Request.get(own));
-      case STALLED -> repeat(10, () -> flood.add(user, serial -> LIST, () -> Reader.NOTHING));
+      case STALLED -> repeat(10, () -> flood.add(user, serial -> LIST, () -> BodyReader.NOTHING));
     }
   }
 

@@ -20,11 +20,11 @@ import usher.lab.LabException;
 import usher.lab.Pki;
 import usher.lab.Programs;
 import usher.lab.UsherProcess;
-import usher.lab.load.Batch;
 import usher.lab.load.Client;
-import usher.lab.load.Lane;
-import usher.lab.load.Server;
+import usher.lab.load.LoadThread;
 import usher.lab.load.SlowServer;
+import usher.lab.load.Target;
+import usher.lab.storm.Scenario.Trait;
 
 /** What one run takes place on: a fresh server with the scenario's objects, and perhaps usher. */
 final class Stage implements AutoCloseable {
@@ -43,9 +43,9 @@ final class Stage implements AutoCloseable {
   private final List<String> flooders;
   private final List<String> users = new ArrayList<>(WATCHERS);
   private final ControlPlane plane;
-  private final Server direct;
+  private final Target direct;
   private final List<UsherProcess> ushers = new ArrayList<>();
-  private List<Server> fronts;
+  private List<Target> fronts;
   private @Nullable SlowServer slowServer;
   private long serverReadyAt;
 
@@ -60,7 +60,7 @@ final class Stage implements AutoCloseable {
   }
 
   void startServer() {
-    if (scenario == Scenario.SLOW) {
+    if (scenario.has(Trait.SCRIPTED)) {
       Map<String, String> byToken =
           users.stream().collect(Collectors.toMap(plane.pki()::token, user -> user));
       slowServer =
@@ -69,10 +69,10 @@ final class Stage implements AutoCloseable {
     }
     plane.startServer();
     Fixtures.NAMESPACES.forEach(plane.admin()::createNamespace);
-    try (Lane lane = new Lane("set-up")) {
-      Client admin = new Client(lane, direct, plane.pki().token(Pki.ADMIN), "set-up");
-      Batch.run(admin, Fixtures.common());
-      Batch.run(admin, scenario.objects());
+    try (LoadThread thread = new LoadThread("set-up")) {
+      Client admin = new Client(thread, direct, plane.pki().token(Pki.ADMIN), "set-up");
+      admin.sendAll(Fixtures.common());
+      admin.sendAll(scenario.objects());
     }
     // The server counts its objects as it starts, and then only every minute or two. Without a
     // restart, its own flow control would price a list of them all at one seat.
@@ -88,7 +88,7 @@ final class Stage implements AutoCloseable {
   /** From now on, clients go through usher. */
   void startUshers(int replicas, String settings) {
     // The scripted server keeps no Leases, so there each replica stands alone.
-    boolean coordinated = replicas > 1 && scenario != Scenario.SLOW;
+    boolean coordinated = replicas > 1 && !scenario.has(Trait.SCRIPTED);
     if (coordinated) {
       plane.admin().createNamespace(LEASE_NAMESPACE);
     }
@@ -100,31 +100,31 @@ final class Stage implements AutoCloseable {
   }
 
   /** With several replicas, it uses the first. */
-  Client client(Lane lane, String user, String program) {
-    return client(lane, fronts.get(0), user, program);
+  Client client(LoadThread thread, String user, String program) {
+    return client(thread, fronts.get(0), user, program);
   }
 
   /** One that goes straight to the server on either side. */
-  Client directClient(Lane lane, String user, String program) {
-    return client(lane, direct, user, program);
+  Client directClient(LoadThread thread, String user, String program) {
+    return client(thread, direct, user, program);
   }
 
   /** A client for each user, dealt out to the replicas in turn. */
-  List<Client> clients(Lane lane, List<String> users, String program) {
+  List<Client> clients(LoadThread thread, List<String> users, String program) {
     return IntStream.range(0, users.size())
-        .mapToObj(i -> client(lane, fronts.get(i % fronts.size()), users.get(i), program))
+        .mapToObj(i -> client(thread, fronts.get(i % fronts.size()), users.get(i), program))
         .toList();
   }
 
   /** One for each replica. */
-  List<Client> warmUpClients(Lane lane) {
-    return fronts.stream().map(front -> client(lane, front, WARM_UP_USER, "warm-up")).toList();
+  List<Client> warmUpClients(LoadThread thread) {
+    return fronts.stream().map(front -> client(thread, front, WARM_UP_USER, "warm-up")).toList();
   }
 
-  List<Client> flooders(Lane lane) {
-    return scenario == Scenario.BYPASS
-        ? flooders.stream().map(user -> directClient(lane, user, FLOOD_PROGRAM)).toList()
-        : clients(lane, flooders, FLOOD_PROGRAM);
+  List<Client> flooders(LoadThread thread) {
+    return scenario.has(Trait.DIRECT_FLOOD)
+        ? flooders.stream().map(user -> directClient(thread, user, FLOOD_PROGRAM)).toList()
+        : clients(thread, flooders, FLOOD_PROGRAM);
   }
 
   /** The version to watch from, so as to get no initial events. */
@@ -137,7 +137,7 @@ final class Stage implements AutoCloseable {
   }
 
   Optional<Child> apiServer() {
-    return scenario == Scenario.SLOW ? Optional.empty() : Optional.of(plane.server());
+    return scenario.has(Trait.SCRIPTED) ? Optional.empty() : Optional.of(plane.server());
   }
 
   /** The child processes, by name. */
@@ -175,16 +175,16 @@ final class Stage implements AutoCloseable {
     plane.close();
   }
 
-  private Client client(Lane lane, Server target, String user, String program) {
-    return new Client(lane, target, plane.pki().token(user), program + "/1.0");
+  private Client client(LoadThread thread, Target target, String user, String program) {
+    return new Client(thread, target, plane.pki().token(user), program + "/1.0");
   }
 
   private String suffix(UsherProcess usher) {
     return ushers.size() == 1 ? "" : "-" + (ushers.indexOf(usher) + 1);
   }
 
-  private Server server(URI url) {
-    return new Server(url, plane.pki().authority().certificate());
+  private Target server(URI url) {
+    return Target.of(url, plane.pki().authority().certificate());
   }
 
   private static List<String> numbered(String prefix, int count) {

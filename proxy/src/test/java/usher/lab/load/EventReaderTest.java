@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.Unpooled;
 import org.junit.jupiter.api.Test;
-import usher.lab.load.Reader.Appetite;
+import usher.lab.load.BodyReader.Appetite;
 
 class EventReaderTest {
   private static final String EVENTS =

@@ -16,57 +16,58 @@ import usher.testing.SharedCluster;
 
 /** The generator's counts must be right before any figure that rests on them is. */
 class GeneratorIT {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   private final ControlPlane plane = SharedCluster.get();
   private final String namespace = SharedCluster.namespace("generator");
   private final String configMaps = "/api/v1/namespaces/" + namespace + "/configmaps";
-  @AutoClose private final Lane lane = new Lane("test");
+  @AutoClose private final LoadThread thread = new LoadThread("test");
 
   @Test
   void countsEveryEventOnMoreWatchesThanOneConnectionHolds() {
     Client alice = client(plane.url());
-    Audience audience = new Audience(lane);
+    Audience audience = new Audience(thread);
     audience.open(List.of(alice), 250, Request.get(configMaps + "?watch=true"));
 
-    Batch.run(alice, List.of(Request.create(configMaps, "{\"metadata\":{\"name\":\"a\"}}")));
-    Batch.run(
-        alice, List.of(Request.touch(configMaps + "/a", 1), Request.touch(configMaps + "/a", 2)));
+    alice.sendAll(List.of(Request.create(configMaps, "{\"metadata\":{\"name\":\"a\"}}")));
+    alice.sendAll(
+        List.of(Request.touch(configMaps + "/a", 1), Request.touch(configMaps + "/a", 2)));
 
-    await().atMost(PATIENCE).until(audience::tally, new Audience.Tally(250, 750, Map.of())::equals);
+    await()
+        .atMost(TIMEOUT)
+        .until(audience::tally, new Audience.Tally(250, 750, 0, Map.of())::equals);
   }
 
   @Test
   void countsAWatchThatEndsOrErrsAsDropped() {
-    Audience audience = new Audience(lane);
+    Audience audience = new Audience(thread);
     List<Client> alice = List.of(client(plane.url()));
     audience.open(alice, 2, Request.get(configMaps + "?watch=true&timeoutSeconds=1"));
     // The cache of a new resource remembers nothing so old, and says so in an ERROR event.
     audience.open(alice, 1, Request.get(newResource() + "?watch=true&resourceVersion=1"));
 
     await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .untilAsserted(
             () ->
-                assertThat(audience.tally().dropped())
+                assertThat(audience.tally().causes())
                     .isEqualTo(Map.of("watch ended", 2L, "ERROR event", 1L)));
   }
 
   @Test
   void countsFailuresByCause() {
-    Flood flood = new Flood(lane);
+    Flood flood = new Flood(thread);
     flood.add(client(plane.url()), Request.get(configMaps + "/missing"));
     flood.add(client(URI.create("https://127.0.0.1:" + Ports.free())), Request.get("/version"));
 
     await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .untilAsserted(
             () ->
                 assertThat(flood.tally().failures())
                     .containsOnlyKeys("status 404", "connection lost"));
     assertThat(flood.tally().served()).isZero();
-    assertThatThrownBy(
-            () -> Batch.run(client(plane.url()), List.of(Request.create(configMaps, "{}"))))
+    assertThatThrownBy(() -> client(plane.url()).sendAll(List.of(Request.create(configMaps, "{}"))))
         .hasMessage("cannot create the objects: status 422");
   }
 
@@ -81,7 +82,7 @@ class GeneratorIT {
 
       List<Sample> samples =
           await()
-              .atMost(PATIENCE)
+              .atMost(TIMEOUT)
               .until(() -> pacer.between(start, System.nanoTime()), s -> s.size() > 150);
 
       assertThat(samples).noneMatch(Sample::finished);
@@ -123,7 +124,7 @@ class GeneratorIT {
 
       List<Sample> samples =
           await()
-              .atMost(PATIENCE)
+              .atMost(TIMEOUT)
               .until(
                   () -> pacer.between(start, System.nanoTime()),
                   all -> all.stream().anyMatch(sample -> sample.refusals() > 0));
@@ -149,12 +150,12 @@ class GeneratorIT {
               versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
             """);
     String gusts = "/apis/generator.test/v1/gusts";
-    await().atMost(PATIENCE).until(() -> plane.admin().answers(gusts + "?resourceVersion=0"));
+    await().atMost(TIMEOUT).until(() -> plane.admin().answers(gusts + "?resourceVersion=0"));
     return gusts;
   }
 
   private Client client(URI url) {
-    Server server = new Server(url, plane.pki().authority().certificate());
-    return new Client(lane, server, plane.pki().token("alice"), "test");
+    Target server = Target.of(url, plane.pki().authority().certificate());
+    return new Client(thread, server, plane.pki().token("alice"), "test");
   }
 }

@@ -9,36 +9,37 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 
-/** Connections that send nothing, and stay until the server or their lane closes them. */
+/** Connections that send nothing, and stay until the server or their thread closes them. */
 public final class Idlers {
   private static final int AT_A_TIME = 64;
 
   private Idlers() {}
 
   /** Returns once all have connected and, if asked to, shaken hands. */
-  public static void open(Lane lane, Server server, int count, boolean handshake) {
+  public static void open(LoadThread thread, Target target, int count, boolean handshake) {
     Semaphore room = new Semaphore(AT_A_TIME);
     for (int i = 0; i < count; i++) {
       room.acquireUninterruptibly();
-      lane.execute(() -> connect(lane, server, handshake).addListener(done -> room.release()));
+      thread.execute(() -> connect(thread, target, handshake).addListener(done -> room.release()));
     }
     room.acquireUninterruptibly(AT_A_TIME);
   }
 
-  private static Future<?> connect(Lane lane, Server server, boolean handshake) {
+  private static Future<?> connect(LoadThread thread, Target target, boolean handshake) {
     ChannelFuture connected =
-        lane.connector()
+        thread
+            .connector()
             .handler(
                 new ChannelInitializer<Channel>() {
                   @Override
                   protected void initChannel(Channel channel) {
                     if (handshake) {
-                      channel.pipeline().addLast(server.tls(channel.alloc()));
+                      channel.pipeline().addLast(target.tls(channel.alloc()));
                     }
                     channel.pipeline().addLast(new Deaf());
                   }
                 })
-            .connect(server.address());
+            .connect(target.address());
     SslHandler tls = connected.channel().pipeline().get(SslHandler.class);
     return tls == null ? connected : tls.handshakeFuture();
   }

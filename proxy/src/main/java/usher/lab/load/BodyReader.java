@@ -4,9 +4,9 @@ import io.netty.buffer.ByteBuf;
 
 /** Decides what becomes of the body of a successful response. */
 @FunctionalInterface
-public interface Reader {
-  Reader EVERYTHING = bytes -> Appetite.MORE;
-  Reader NOTHING = bytes -> Appetite.STALLED;
+public interface BodyReader {
+  BodyReader EVERYTHING = bytes -> Appetite.MORE;
+  BodyReader NOTHING = bytes -> Appetite.STALLED;
 
   /** What the reader wants next. */
   enum Appetite {

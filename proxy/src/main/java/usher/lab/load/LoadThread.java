@@ -22,9 +22,9 @@ import java.util.function.Supplier;
 
 /**
  * One thread, which owns some clients and all that drives them. A client whose latency is measured
- * gets a lane apart from the flood, so that it never waits for the generator itself.
+ * gets a thread apart from the flood, so that it never waits for the generator itself.
  */
-public final class Lane implements AutoCloseable {
+public final class LoadThread implements AutoCloseable {
   private static final boolean EPOLL = Epoll.isAvailable();
   private static final int MAX_READ = 256 << 10;
 
@@ -32,7 +32,7 @@ public final class Lane implements AutoCloseable {
   private final EventLoop loop;
   private volatile boolean closed;
 
-  public Lane(String name) {
+  public LoadThread(String name) {
     group =
         new MultiThreadIoEventLoopGroup(
             1,
@@ -52,7 +52,7 @@ public final class Lane implements AutoCloseable {
     return closed;
   }
 
-  /** Runs the task on this lane, unless the lane closes first. */
+  /** Runs the task on this thread, unless the thread closes first. */
   void execute(Runnable task) {
     if (!closed) {
       loop.execute(task);
@@ -65,7 +65,7 @@ public final class Lane implements AutoCloseable {
     }
   }
 
-  /** Reads this lane's state from another thread. */
+  /** Reads this thread's state from another thread. */
   <T> T ask(Supplier<T> question) {
     return CompletableFuture.supplyAsync(question, loop).join();
   }

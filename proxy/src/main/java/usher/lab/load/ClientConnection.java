@@ -26,50 +26,55 @@ import org.jspecify.annotations.Nullable;
 /**
  * One HTTP/2 connection of a {@link Client}, owned by that client's event loop.
  *
- * <p>Calls are written by a task of their own. That batches the flushes, and lets a call's ending
- * start another without re-entering the codec.
+ * <p>Attempts are written by a task of their own. That batches the flushes, and lets an attempt's
+ * ending start another without re-entering the codec.
  */
-final class Connection extends Http2EventAdapter {
+final class ClientConnection extends Http2EventAdapter {
   // client-go's receive window, and the stream limit that it assumes until it is told one.
   private static final int CONNECTION_WINDOW = 1 << 30;
   private static final int ASSUMED_STREAMS = 100;
 
   private final Client client;
+  private final Target target;
   private final Http2ConnectionHandler codec;
   private final Http2Connection state;
-  private final Queue<Call> unsent = new ArrayDeque<>();
-  private final IntObjectMap<Call> running = new IntObjectHashMap<>();
+  private final Queue<Attempt> unsent = new ArrayDeque<>();
+  private final IntObjectMap<Attempt> running = new IntObjectHashMap<>();
   private @Nullable ChannelHandlerContext ready;
   private boolean writeScheduled;
   private String loss = "connection lost";
 
-  Connection(Client client) {
+  ClientConnection(Client client, Target target) {
     this.client = client;
+    this.target = target;
     codec =
         new Http2ConnectionHandlerBuilder()
             .server(false)
             .validateHeaders(false)
             .gracefulShutdownTimeoutMillis(0)
             .initialSettings(
-                new Http2Settings().pushEnabled(false).initialWindowSize(client.streamWindow))
+                new Http2Settings().pushEnabled(false).initialWindowSize(target.streamWindow()))
             .frameListener(this)
             .build();
     state = codec.connection();
     state.addListener(this);
   }
 
-  void connect(Bootstrap bootstrap, Server server) {
+  void connect(Bootstrap bootstrap) {
     ChannelFuture connecting =
         bootstrap
             .handler(
                 new ChannelInitializer<Channel>() {
                   @Override
                   protected void initChannel(Channel channel) {
-                    channel.pipeline().addLast(server.tls(channel.alloc()), codec, new Closer());
+                    channel.pipeline().addLast(target.tls(channel.alloc()), codec, new Closer());
                   }
                 })
-            .connect(server.address());
-    connecting.channel().closeFuture().addListener(closed -> client.lane().execute(this::onClosed));
+            .connect(target.address());
+    connecting
+        .channel()
+        .closeFuture()
+        .addListener(closed -> client.thread().execute(this::onClosed));
   }
 
   boolean hasRoom() {
@@ -77,8 +82,8 @@ final class Connection extends Http2EventAdapter {
     return !state.goAwayReceived() && unsent.size() + state.local().numActiveStreams() < limit;
   }
 
-  void send(Call call) {
-    unsent.add(call);
+  void send(Attempt attempt) {
+    unsent.add(attempt);
     scheduleWrite();
   }
 
@@ -105,11 +110,11 @@ final class Connection extends Http2EventAdapter {
       boolean exclusive,
       int padding,
       boolean last) {
-    Call call = running.get(stream);
-    if (call != null) {
-      call.onHeaders(headers);
+    Attempt attempt = running.get(stream);
+    if (attempt != null) {
+      attempt.onHeaders(headers);
       if (last) {
-        onBodyEnd(stream, call);
+        onBodyEnd(stream, attempt);
       }
     }
   }
@@ -118,18 +123,19 @@ final class Connection extends Http2EventAdapter {
   public int onDataRead(
       ChannelHandlerContext context, int stream, ByteBuf data, int padding, boolean last) {
     int size = data.readableBytes() + padding;
-    Call call = running.get(stream);
-    if (call == null) {
+    Attempt attempt = running.get(stream);
+    if (attempt == null) {
       return size;
     }
-    Reader.Appetite appetite = call.succeeding() ? call.reader.read(data) : Reader.Appetite.MORE;
-    if (appetite == Reader.Appetite.ENOUGH || appetite == Reader.Appetite.ERROR_EVENT) {
-      end(stream, appetite == Reader.Appetite.ENOUGH ? null : "ERROR event");
+    BodyReader.Appetite appetite =
+        attempt.succeeding() ? attempt.reader.read(data) : BodyReader.Appetite.MORE;
+    if (appetite == BodyReader.Appetite.ENOUGH || appetite == BodyReader.Appetite.ERROR_EVENT) {
+      end(stream, appetite == BodyReader.Appetite.ENOUGH ? null : "ERROR event");
       codec.resetStream(context, stream, Http2Error.CANCEL.code(), context.newPromise());
     } else if (last) {
-      onBodyEnd(stream, call);
+      onBodyEnd(stream, attempt);
     }
-    return appetite == Reader.Appetite.STALLED ? padding : size;
+    return appetite == BodyReader.Appetite.STALLED ? padding : size;
   }
 
   @Override
@@ -142,21 +148,21 @@ final class Connection extends Http2EventAdapter {
     end(stream.id(), loss);
   }
 
-  private void onBodyEnd(int stream, Call call) {
-    end(stream, !call.succeeding() || call.reader.mayEnd() ? null : "watch ended");
+  private void onBodyEnd(int stream, Attempt attempt) {
+    end(stream, !attempt.succeeding() || attempt.reader.mayEnd() ? null : "watch ended");
   }
 
   private void end(int stream, @Nullable String fault) {
-    Call call = running.remove(stream);
-    if (call != null) {
-      call.end(fault);
+    Attempt attempt = running.remove(stream);
+    if (attempt != null) {
+      attempt.end(fault);
     }
   }
 
   private void onClosed() {
     client.forget(this);
-    for (Call call; (call = unsent.poll()) != null; ) {
-      call.end(loss);
+    for (Attempt attempt; (attempt = unsent.poll()) != null; ) {
+      attempt.end(loss);
     }
   }
 
@@ -171,21 +177,21 @@ final class Connection extends Http2EventAdapter {
   private void writeUnsent(ChannelHandlerContext context) {
     writeScheduled = false;
     while (!unsent.isEmpty() && context.channel().isActive()) {
-      Call call = unsent.remove();
+      Attempt attempt = unsent.remove();
       if (state.local().canOpenStream() && !state.goAwayReceived()) {
-        write(context, call);
+        write(context, attempt);
       } else {
-        client.send(call);
+        client.send(attempt);
       }
     }
     context.channel().flush();
   }
 
-  private void write(ChannelHandlerContext context, Call call) {
+  private void write(ChannelHandlerContext context, Attempt attempt) {
     int stream = state.local().incrementAndGetNextStreamId();
-    running.put(stream, call);
-    byte[] body = call.request.body;
-    Http2Headers headers = client.headers(call.request);
+    running.put(stream, attempt);
+    byte[] body = attempt.request.body().array();
+    Http2Headers headers = client.headers(attempt.request);
     codec
         .encoder()
         .writeHeaders(context, stream, headers, 0, body.length == 0, context.newPromise());
@@ -196,7 +202,7 @@ final class Connection extends Http2EventAdapter {
     }
   }
 
-  /** Turns a failure of the socket or of TLS into the fault of the calls that it ends. */
+  /** Turns a failure of the socket or of TLS into the fault of the attempts that it ends. */
   private final class Closer extends ChannelInboundHandlerAdapter {
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {

@@ -8,7 +8,7 @@ import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class CallTest {
+class AttemptTest {
   @ParameterizedTest
   @CsvSource({
     "429, text/plain; charset=utf-8, true",
@@ -16,12 +16,12 @@ class CallTest {
     "500, text/plain; charset=utf-8, false"
   })
   void onlyA429InPlainTextIsTheServersOwn(String status, String type, boolean byServer) {
-    List<Outcome> outcomes = new ArrayList<>();
-    Call call = new Call(Request.get("/version"), Reader.EVERYTHING, outcomes::add);
+    List<Attempt> outcomes = new ArrayList<>();
+    Attempt attempt = new Attempt(Request.get("/version"), BodyReader.EVERYTHING, outcomes::add);
 
-    call.onHeaders(new DefaultHttp2Headers().status(status).add("content-type", type));
-    call.end(null);
+    attempt.onHeaders(new DefaultHttp2Headers().status(status).add("content-type", type));
+    attempt.end(null);
 
-    assertThat(outcomes).extracting(Outcome::refusedByServer).containsExactly(byServer);
+    assertThat(outcomes).extracting(Attempt::refusedByServer).containsExactly(byServer);
   }
 }

@@ -5,18 +5,19 @@ import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt at a request. It ends exactly once. */
-final class Call {
+/** One attempt at a request, and what came of it. It ends exactly once. */
+final class Attempt {
   private static final Duration DEFAULT_RETRY = Duration.ofSeconds(1);
 
   final Request request;
-  final Reader reader;
-  private final Consumer<Outcome> onEnd;
+  final BodyReader reader;
+  private final Consumer<Attempt> onEnd;
   private int status;
   private Duration retryAfter = DEFAULT_RETRY;
   private boolean plainText;
+  private @Nullable String fault;
 
-  Call(Request request, Reader reader, Consumer<Outcome> onEnd) {
+  Attempt(Request request, BodyReader reader, Consumer<Attempt> onEnd) {
     this.request = request;
     this.reader = reader;
     this.onEnd = onEnd;
@@ -39,7 +40,30 @@ final class Call {
     return status / 100 == 2;
   }
 
+  /** {@code fault} says why the response is not whole. */
   void end(@Nullable String fault) {
-    onEnd.accept(new Outcome(status, retryAfter, plainText, fault));
+    this.fault = fault;
+    onEnd.accept(this);
+  }
+
+  boolean served() {
+    return succeeding() && fault == null;
+  }
+
+  boolean refused() {
+    return status == 429;
+  }
+
+  /** The server's flow control refuses in plain text, and usher with a Status. */
+  boolean refusedByServer() {
+    return refused() && plainText;
+  }
+
+  Duration retryAfter() {
+    return retryAfter;
+  }
+
+  String cause() {
+    return fault == null ? "status " + status : fault;
   }
 }
