@@ -328,6 +328,10 @@
           <systemPropertyVariables>
             <usher.jar>${project.build.directory}/usher.jar</usher.jar>
             <usher.version>${project.version}</usher.version>
+            <!-- Only for the classes marked @Alongside. The others still run in turn. -->
+            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+            <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+            <junit.jupiter.execution.parallel.config.fixed.parallelism>2</junit.jupiter.execution.parallel.config.fixed.parallelism>
           </systemPropertyVariables>
         </configuration>
         <executions>

@@ -20,11 +20,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import usher.lab.Child;
+import usher.testing.Alongside;
 import usher.testing.Command;
 import usher.testing.SharedCluster;
 import usher.testing.Signal;
 
 /** {@code usher demo} and {@code usher loadtest} end, and leave nothing behind however they do. */
+@Alongside
 class DemoIT {
   private static final Duration TIMEOUT = Duration.ofMinutes(3);
 
@@ -74,6 +76,7 @@ class DemoIT {
   void evenAKilledDemoLeavesNoProcess() {
     try (Child demo = start("demo")) {
       follow(demo, () -> programs.contains("kube-apiserver") && started.size() >= 4);
+      assertThat(started).as("what the kill must end").anyMatch(DemoIT::running);
     }
     Awaitility.await().atMost(TIMEOUT).until(() -> started.stream().noneMatch(DemoIT::running));
   }
@@ -133,7 +136,15 @@ class DemoIT {
         .until(
             () -> {
               handle.descendants().forEach(this::note);
-              return done.getAsBoolean() || !demo.isAlive();
+              // Asked first, so that an end that was awaited is not taken for a crash.
+              boolean alive = demo.isAlive();
+              if (done.getAsBoolean()) {
+                return true;
+              }
+              assertThat(alive)
+                  .as("the demo runs; it printed: %s", Files.readString(demo.log()))
+                  .isTrue();
+              return false;
             });
   }
 

@@ -21,11 +21,13 @@ import usher.lab.Api;
 import usher.lab.Child;
 import usher.lab.ControlPlane;
 import usher.lab.UsherProcess;
+import usher.testing.Alongside;
 import usher.testing.Command;
 import usher.testing.Kubectl;
 import usher.testing.Planes;
 
 /** Follows docs/operations.md with the packaged jar. It stops its server, so it has its own. */
+@Alongside
 class IncidentIT {
   private static final String CONFIG_MAPS = "/api/v1/namespaces/default/configmaps";
 

@@ -25,12 +25,14 @@ import usher.proxy.relay.rig.Call;
 import usher.proxy.relay.rig.Peer;
 import usher.proxy.relay.rig.Rig;
 import usher.proxy.relay.rig.Tls;
+import usher.testing.Alongside;
 import usher.testing.Command;
 import usher.testing.Kubectl;
 import usher.testing.Planes;
 import usher.testing.Signal;
 
 /** Two replicas, with exactly the rights of the ServiceAccount in config/kubernetes. */
+@Alongside
 class ReplicasIT {
   private static final String MAPS = "/api/v1/namespaces/default/configmaps";
   private static final String LEASES =

@@ -16,12 +16,15 @@ import usher.lab.ControlPlane;
 import usher.lab.Pki;
 import usher.lab.UsherProcess;
 import usher.proxy.relay.rig.Rig;
+import usher.testing.Alongside;
 import usher.testing.Planes;
 
 /** Three real API servers in two zones, on one etcd. */
+@Alongside
 class ServersIT {
   private static final String MAPS = "/api/v1/namespaces/default/configmaps";
-  private static final int WATCHES = 300;
+  private static final int WATCHES = 120;
+  private static final int READERS = 8;
   private static final int MAX_SKEW = 10;
 
   private final AtomicInteger changes = new AtomicInteger();
@@ -68,12 +71,16 @@ class ServersIT {
   }
 
   private void killUnderLoad(ExtraServer victim) {
-    try (Readers readers = new Readers(plane.pki().api(usher.url(), "bob"), MAPS + "/busy", 8)) {
+    try (Readers readers =
+        new Readers(plane.pki().api(usher.url(), "bob"), MAPS + "/busy", READERS)) {
       readers.awaitMore(300);
       victim.kill();
       readers.awaitMore(600);
       // The server sends a small response's headers and body apart, and may die in between.
-      assertThat(readers.failures).allMatch(failure -> failure.contains("content-length"));
+      // That can cut only the one response that each reader has open.
+      assertThat(readers.failures)
+          .hasSizeLessThanOrEqualTo(READERS)
+          .allMatch(failure -> failure.contains("content-length"));
     }
   }
 

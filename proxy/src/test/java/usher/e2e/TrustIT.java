@@ -29,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.json.JsonMapper;
+import usher.cli.InProcess;
 import usher.files.credentials.CertificateAuthority;
 import usher.files.credentials.CertificateAuthority.Purpose;
 import usher.files.credentials.Certificates;
@@ -41,7 +42,6 @@ import usher.lab.Ports;
 import usher.lab.UsherProcess;
 import usher.proxy.relay.rig.Call;
 import usher.proxy.relay.rig.Peer;
-import usher.testing.Command;
 import usher.testing.Keys;
 import usher.testing.Kubectl;
 import usher.testing.Planes;
@@ -195,8 +195,7 @@ class TrustIT {
         assertThat(Who.ask(client).text()).contains("no-client-ca", advice);
       }
     }
-    assertThat(Command.run(Jar.usher("check", "--config", config.toString()), new byte[0]).out())
-        .contains(advice);
+    assertThat(check("--config=" + config)).contains(advice);
   }
 
   @Test
@@ -265,9 +264,6 @@ class TrustIT {
                     () -> {
                       Path kubeconfig =
                           kubeconfig(BY_CERTIFICATE, "ca.crt", ", tls-server-name: " + name);
-                      ProcessBuilder check =
-                          Jar.usher("check", "--kubeconfig", kubeconfig.toString());
-                      check.environment().put("XDG_STATE_HOME", folder.toString());
 
                       assertThat(
                               List.of(
@@ -275,12 +271,15 @@ class TrustIT {
                                       .run("auth", "whoami")
                                       .out()
                                       .contains("usher"),
-                                  Command.run(check, new byte[0])
-                                      .out()
+                                  check("--kubeconfig=" + kubeconfig)
                                       .contains("knows usher as usher")))
                           .as(name)
                           .containsOnly(SERVED.contains(name));
                     }));
+  }
+
+  private String check(String flag) {
+    return InProcess.usher(Map.of("XDG_STATE_HOME", folder.toString()), "check", flag);
   }
 
   private static void assertSameAsDirect(UsherProcess usher, CertifiedKey key, int status) {
