@@ -10,7 +10,10 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import usher.lab.LabException;
 
-/** Watches that read every event. One that ends is not opened again. Owned by the thread. */
+/**
+ * Watches that read every event. One that ends is not opened again. Owned by one {@link
+ * LoadThread}.
+ */
 public final class Audience {
   private static final int OPENING_SECONDS = 60;
 

@@ -7,7 +7,8 @@ import java.util.function.Supplier;
 
 /**
  * Closed loops: each sends its next request as soon as the last has been served. After a refusal or
- * a failure it waits as long as Retry-After says, or a second. The counts are owned by the thread.
+ * a failure it waits as long as Retry-After says, or a second. The counts are owned by one {@link
+ * LoadThread}.
  */
 public final class Flood {
   /**

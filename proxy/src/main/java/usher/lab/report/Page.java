@@ -52,19 +52,19 @@ public final class Page {
         .map(Result::scenario)
         .distinct()
         .map(scenario -> report.runs().stream().filter(run -> run.scenario() == scenario).toList())
-        .forEach(runs -> page.section(new Comparison(runs, report.onsetSeconds())));
+        .forEach(runs -> page.section(runs, new Comparison(runs, report.onsetSeconds())));
     return page.html + "</html>\n";
   }
 
-  private void section(Comparison comparison) {
+  private void section(List<Result> runs, Comparison comparison) {
     element("h2", comparison.scenario().toString());
     element("p", comparison.scenario().description());
     String legend =
-        comparison.runs().stream()
+        runs.stream()
             .map(run -> "<b class='%s'>%s</b>".formatted(run.side(), run.side()))
             .collect(Collectors.joining(" and "));
     html.append("<div class='pair'><figure>")
-        .append(Chart.of(comparison.runs()))
+        .append(Chart.of(runs))
         .append("<figcaption>The quiet user's latency, ")
         .append(legend)
         .append(": each second's slowest request (solid) and median (dashed).")
