@@ -222,6 +222,16 @@
 
   <build>
     <finalName>usher</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- The lab starts its ushers through the launcher, so that they get the same JVM flags. -->
+      <resource>
+        <directory>src/main/sh</directory>
+        <targetPath>usher/lab</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -318,6 +328,10 @@
           <systemPropertyVariables>
             <usher.jar>${project.build.directory}/usher.jar</usher.jar>
             <usher.version>${project.version}</usher.version>
+            <!-- Only for the classes marked @Alongside. The others still run in turn. -->
+            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+            <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+            <junit.jupiter.execution.parallel.config.fixed.parallelism>2</junit.jupiter.execution.parallel.config.fixed.parallelism>
           </systemPropertyVariables>
         </configuration>
         <executions>

@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.awaitility.Awaitility;
@@ -18,12 +20,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import usher.lab.Child;
+import usher.testing.Alongside;
 import usher.testing.Command;
 import usher.testing.SharedCluster;
+import usher.testing.Signal;
 
 /** {@code usher demo} and {@code usher loadtest} end, and leave nothing behind however they do. */
+@Alongside
 class DemoIT {
-  private static final Duration PATIENCE = Duration.ofMinutes(3);
+  private static final Duration TIMEOUT = Duration.ofMinutes(3);
 
   @TempDir Path logs;
   @TempDir Path temporary;
@@ -41,7 +46,7 @@ class DemoIT {
     try (Child demo = start("demo", "--duration=1s")) {
       follow(demo, () -> !demo.isAlive());
 
-      demo.awaitSuccess(PATIENCE);
+      demo.awaitSuccess(TIMEOUT);
       assertThat(demo.log())
           .content()
           .containsPattern(" 0 +1 seat\n")
@@ -58,9 +63,9 @@ class DemoIT {
   void anInterruptedDemoLeavesNothing() throws IOException {
     try (Child demo = start("demo", "--keep")) {
       follow(demo, () -> programs.contains("java"));
-      demo.signal(ignoresInterrupts() ? "TERM" : "INT");
+      (ignoresInterrupts() ? Signal.TERM : Signal.INT).sendTo(demo);
 
-      assertThat(demo.awaitExit(PATIENCE)).isEqualTo(ignoresInterrupts() ? 143 : 130);
+      assertThat(demo.awaitExit(TIMEOUT)).isEqualTo(ignoresInterrupts() ? 143 : 130);
       assertThat(demo.log()).content().doesNotContain("Exception");
     }
     assertThat(started).noneMatch(DemoIT::running);
@@ -71,8 +76,9 @@ class DemoIT {
   void evenAKilledDemoLeavesNoProcess() {
     try (Child demo = start("demo")) {
       follow(demo, () -> programs.contains("kube-apiserver") && started.size() >= 4);
+      assertThat(started).as("what the kill must end").anyMatch(DemoIT::running);
     }
-    Awaitility.await().atMost(PATIENCE).until(() -> started.stream().noneMatch(DemoIT::running));
+    Awaitility.await().atMost(TIMEOUT).until(() -> started.stream().noneMatch(DemoIT::running));
   }
 
   @Test
@@ -115,8 +121,9 @@ class DemoIT {
   }
 
   private Child start(String... arguments) {
-    ProcessBuilder builder = Jar.usher(arguments);
-    builder.command().add(1, "-Djava.io.tmpdir=" + temporary);
+    ProcessBuilder builder =
+        new ProcessBuilder(new ArrayList<>(Jar.command("-Djava.io.tmpdir=" + temporary)));
+    builder.command().addAll(List.of(arguments));
     builder.environment().put("USHER_JAVA_OPTS", "-XX:+UseSerialGC -XX:TieredStopAtLevel=1");
     return Child.start("the demo", builder, logs.resolve("demo.log"));
   }
@@ -124,12 +131,20 @@ class DemoIT {
   private void follow(Child demo, BooleanSupplier done) {
     ProcessHandle handle = ProcessHandle.of(demo.pid()).orElseThrow();
     Awaitility.await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .pollInSameThread()
         .until(
             () -> {
               handle.descendants().forEach(this::note);
-              return done.getAsBoolean() || !demo.isAlive();
+              // Asked first, so that an end that was awaited is not taken for a crash.
+              boolean alive = demo.isAlive();
+              if (done.getAsBoolean()) {
+                return true;
+              }
+              assertThat(alive)
+                  .as("the demo runs; it printed: %s", Files.readString(demo.log()))
+                  .isTrue();
+              return false;
             });
   }
 

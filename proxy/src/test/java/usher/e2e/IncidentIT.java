@@ -21,11 +21,13 @@ import usher.lab.Api;
 import usher.lab.Child;
 import usher.lab.ControlPlane;
 import usher.lab.UsherProcess;
+import usher.testing.Alongside;
 import usher.testing.Command;
 import usher.testing.Kubectl;
-import usher.testing.SharedCluster;
+import usher.testing.Planes;
 
 /** Follows docs/operations.md with the packaged jar. It stops its server, so it has its own. */
+@Alongside
 class IncidentIT {
   private static final String CONFIG_MAPS = "/api/v1/namespaces/default/configmaps";
 
@@ -35,7 +37,7 @@ class IncidentIT {
 
   @BeforeAll
   static void start() {
-    plane = ControlPlane.with(SharedCluster.programs()).start();
+    plane = Planes.start();
     eventually().until(() -> plane.admin().answers("/api/v1/namespaces/default"));
     for (int i = 0; i < 3; i++) {
       plane

@@ -25,11 +25,14 @@ import usher.proxy.relay.rig.Call;
 import usher.proxy.relay.rig.Peer;
 import usher.proxy.relay.rig.Rig;
 import usher.proxy.relay.rig.Tls;
+import usher.testing.Alongside;
 import usher.testing.Command;
 import usher.testing.Kubectl;
-import usher.testing.SharedCluster;
+import usher.testing.Planes;
+import usher.testing.Signal;
 
 /** Two replicas, with exactly the rights of the ServiceAccount in config/kubernetes. */
+@Alongside
 class ReplicasIT {
   private static final String MAPS = "/api/v1/namespaces/default/configmaps";
   private static final String LEASES =
@@ -44,7 +47,7 @@ class ReplicasIT {
 
   @BeforeAll
   static void install() {
-    plane = ControlPlane.with(SharedCluster.programs()).start();
+    plane = Planes.start();
     kubectl = new Kubectl(plane.kubeconfig(Pki.ADMIN));
     kubectl.ok("apply", "-k", Path.of("../config/kubernetes").toAbsolutePath().toString());
     String token = kubectl.ok("create", "token", "usher", "-n", "usher-system").strip();
@@ -57,7 +60,7 @@ class ReplicasIT {
             .formatted(plane.pki().kubeconfig(plane.url(), "usher-account", "token: " + token));
     first = new UsherProcess(plane, Jar.command(), settings);
     second = new UsherProcess(plane, Jar.command(), settings);
-    tokenFile = first.adminTokenFile();
+    tokenFile = plane.workspace().file("admin-token");
     awaitBoth();
   }
 
@@ -178,12 +181,12 @@ class ReplicasIT {
     Api alice = plane.pki().api(URI.create("https://127.0.0.1:" + port), "alice");
     ProcessBuilder builder = new ProcessBuilder("haproxy", "-db", "-f", config.toString());
     try (Child haproxy = Child.start("haproxy", builder, plane.workspace().file("haproxy.log"))) {
-      haproxy.awaitReady(Rig.PATIENCE, () -> alice.answers(MAPS));
+      haproxy.awaitReady(Duration.ofMinutes(1), () -> alice.answers(MAPS));
       try (Readers readers = new Readers(alice, MAPS, 4)) {
         for (UsherProcess usher : List.of(first, second)) {
           readers.awaitMore(100);
-          usher.process().signal("TERM");
-          usher.process().awaitExit(Rig.PATIENCE);
+          Signal.TERM.sendTo(usher.process());
+          usher.process().awaitExit(Duration.ofMinutes(1));
           assertThat(plane.admin().get(LEASES).path("items")).hasSize(1);
           usher.start();
           awaitBoth();
