@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import usher.files.credentials.CertifiedKey;
-import usher.proxy.http.TlsProvider;
 import usher.files.credentials.IpNetwork;
+import usher.proxy.http.TlsProvider;
 
 /**
  * How the relay listens. The certificate is the same instance until it changes, and never blocks.
