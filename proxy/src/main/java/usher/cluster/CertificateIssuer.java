@@ -104,7 +104,7 @@ public final class CertificateIssuer {
   private static void requireTrusted(X509Certificate certificate, ClusterAccess access)
       throws IOException {
     if (!Certificates.isVouchedFor(certificate, access.credentials().serverAuthorities())) {
-      throw new IOException("the cluster at " + access.endpoint() + " has another CA");
+      throw new IOException("the cluster at " + access.location() + " has another CA");
     }
   }
 

@@ -65,7 +65,7 @@ public final class ClusterCache {
   void store(String name, Object content) {
     Map<String, Object> stored = new TreeMap<>();
     stored.put("version", VERSION);
-    stored.put("server", access.endpoint().server().toString());
+    stored.put("server", access.location().server().toString());
     stored.put("serverAuthorities", authorities());
     stored.put("content", content);
     String text = JsonMapper.shared().writeValueAsString(stored) + "\n";
@@ -82,7 +82,7 @@ public final class ClusterCache {
   }
 
   private Path file(String name) {
-    String cluster = access.endpoint().server() + " " + access.endpoint().tlsServerName();
+    String cluster = access.location().server() + " " + access.location().tlsServerName();
     return state.resolve(
         "cluster-" + Sha256.abbreviate(Sha256.hex(cluster)) + "-" + name + ".json");
   }

@@ -28,7 +28,7 @@ import usher.ops.metrics.Metrics;
 import usher.proxy.identity.ReviewTrouble;
 import usher.proxy.upstream.ApiClient;
 
-/** OverrideService and the mode, wired to their files, routes and metrics. */
+/** Overrides and the mode, wired to their files, routes and metrics. */
 final class OverrideWiring implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(OverrideWiring.class);
 
@@ -62,7 +62,7 @@ final class OverrideWiring implements AutoCloseable {
             settings.overrides(),
             settings.replicas().isEnabled(),
             files.get(),
-            new OverrideStore(settings.stateDir(), inputs.access().endpoint().server()),
+            new OverrideStore(settings.stateDir(), inputs.access().location().server()),
             inputs.state(),
             flowControl,
             InstantSource.system());

@@ -32,7 +32,7 @@ import usher.ops.metrics.Metrics;
 import usher.testing.Requests;
 
 /**
- * One request from its arrival to the return of its seats, with prices, flow statistics and metrics
+ * One request from its arrival to the return of its seats, with estimates, flow statistics and metrics
  * on. Each flow is a user with ten watches on a namespace of its own, and the flows take turns.
  */
 @State(Scope.Thread)

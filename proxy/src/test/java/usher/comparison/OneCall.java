@@ -48,7 +48,7 @@ public final class OneCall {
     SSLContext tls = SSLContext.getInstance("TLS");
     tls.init(null, trust.getTrustManagers(), null);
     HttpRequest request =
-        HttpRequest.newBuilder(URI.create(access.endpoint().server() + Content.OBJECT_PATH))
+        HttpRequest.newBuilder(URI.create(access.location().server() + Content.OBJECT_PATH))
             .header("Authorization", access.credentials().authorization())
             .build();
     HttpClient client = HttpClient.newBuilder().sslContext(tls).build();

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
  * could never be a request's is an error, since the rule would silently do nothing.
  */
 final class SelectorParser {
-  private static final int LONGEST = 4096;
+  private static final int MAX_LENGTH = 4096;
   private static final String SYMBOLS = "=!(),<>\"";
   private static final Set<String> METHODS = Set.of("post", "put", "head", "options");
   private static final Pattern RESOURCE = Pattern.compile("|[^/.A-Z]+(/[^/]+)?");
@@ -25,8 +25,8 @@ final class SelectorParser {
   }
 
   List<Requirement> requirements() throws InvalidRuleException {
-    if (text.length() > LONGEST) {
-      throw new InvalidRuleException("the selector is longer than " + LONGEST + " characters");
+    if (text.length() > MAX_LENGTH) {
+      throw new InvalidRuleException("the selector is longer than " + MAX_LENGTH + " characters");
     }
     if (text.chars().anyMatch(c -> Character.isISOControl(c) && "\t\r\n".indexOf(c) < 0)) {
       throw new InvalidRuleException("the selector holds a control character");

@@ -1,5 +1,6 @@
 package usher.core.override;
 
+import usher.core.request.Sha256;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.security.MessageDigest;
@@ -87,12 +88,7 @@ public record Spec(
     if (users != null) {
       users.stream().distinct().sorted().forEach(user -> append(text, user));
     }
-    try {
-      byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.toString().getBytes(UTF_8));
-      return HexFormat.of().formatHex(digest, 0, 6);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException(e);
-    }
+    return Sha256.hex(text.toString()).substring(0, 12);
   }
 
   /** Whom it is about, such as {@code users alice,bob}. */

@@ -29,7 +29,7 @@ public final class Placement {
     this.random = random;
   }
 
-  /** A endpoint that is left out keeps its counts, and can still be released from. */
+  /** An endpoint that is left out keeps its counts, and can still be released from. */
   public void configure(List<EndpointLoad> newEndpoints, Spread newSpread) {
     endpoints = List.copyOf(newEndpoints);
     spread = newSpread;
@@ -52,7 +52,7 @@ public final class Placement {
           prefer(left, endpoint -> endpoint.version.equals(version) || endpoint.version.isEmpty());
     }
     left = prefer(left, endpoint -> !failed.contains(endpoint));
-    // A watch uses up its affinityKey: when it resumes, it has no list's cache to keep up with.
+    // A watch uses up its affinity: when it resumes, it has no list's cache to keep up with.
     EndpointLoad chosen =
         hint.kind() == PlacementHint.Kind.WATCH
             ? forWatch(hint, left, affinities.remove(hint.affinityKey()))

@@ -6,19 +6,23 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** SHA-256, in lower-case hexadecimal. */
+/** SHA-256 digests. Their text is in lower case. */
 public final class Sha256 {
   private Sha256() {}
 
-  public static String hex(byte[] bytes) {
+  public static byte[] of(byte[] bytes) {
     try {
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+      return MessageDigest.getInstance("SHA-256").digest(bytes);
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("every JDK has SHA-256", e);
     }
   }
 
-  public static String hex(String text) {
+  public static String hex(byte[] bytes) {
+ return HexFormat.of().formatHex(of(bytes));
+ }
+
+ public static String hex(String text) {
     return hex(text.getBytes(UTF_8));
   }
 

@@ -8,7 +8,7 @@ import usher.core.request.User;
 
 /** How usher reaches the API server, and as whom. Safe on any thread, and never blocks. */
 public interface ClusterAccess {
-  Endpoint endpoint();
+  Location location();
 
   /** The same instance until something rotates. */
   Credentials credentials();
@@ -23,11 +23,11 @@ public interface ClusterAccess {
    * @param tlsServerName the name to ask for and verify, in place of the URL's host
    * @param proxy an http, https or socks5 proxy, perhaps with a password
    */
-  record Endpoint(
+  record Location(
       URI server, @Nullable String tlsServerName, @Nullable URI proxy, boolean skipTlsVerify) {
     /** Another server of the same cluster, reached in the same way. */
-    public Endpoint at(URI other) {
-      return new Endpoint(other, tlsServerName, proxy, skipTlsVerify);
+    public Location at(URI other) {
+      return new Location(other, tlsServerName, proxy, skipTlsVerify);
     }
 
     @Override

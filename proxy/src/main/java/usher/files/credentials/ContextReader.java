@@ -17,7 +17,7 @@ import usher.files.BadInputException;
 import usher.files.Node;
 import usher.files.Snapshot;
 import usher.files.credentials.ClusterAccess.Credentials;
-import usher.files.credentials.ClusterAccess.Endpoint;
+import usher.files.credentials.ClusterAccess.Location;
 
 /** What a kubeconfig context means, by kubectl's rules. */
 public final class ContextReader {
@@ -55,7 +55,7 @@ public final class ContextReader {
     return pem(cluster, "certificate-authority", Pem::certificates);
   }
 
-  Endpoint endpoint(Map<String, String> environment) throws BadInputException {
+  Location location(Map<String, String> environment) throws BadInputException {
     URI server = server();
     Node given = cluster.get("proxy-url");
     String proxyText =
@@ -68,7 +68,7 @@ public final class ContextReader {
           : given.problem(expected);
     }
     String serverName = cluster.get("tls-server-name").text();
-    return new Endpoint(
+    return new Location(
         server,
         serverName.isEmpty() ? null : serverName,
         proxy,

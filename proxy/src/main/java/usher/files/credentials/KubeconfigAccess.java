@@ -42,7 +42,7 @@ public final class KubeconfigAccess implements ClusterAccess {
   private Instant nextRun = Instant.MAX;
   private Duration pause = MIN_PAUSE;
 
-  private record Pinned(String context, String origin, Endpoint endpoint) {}
+  private record Pinned(String context, String origin, Location location) {}
 
   /** Reads the files and runs the plugin, if any. An empty name means the current context. */
   public KubeconfigAccess(Kubeconfig kubeconfig, String context, InstantSource time)
@@ -64,8 +64,8 @@ public final class KubeconfigAccess implements ClusterAccess {
   }
 
   @Override
-  public Endpoint endpoint() {
-    return requireNonNull(pinned).endpoint();
+  public Location location() {
+    return requireNonNull(pinned).location();
   }
 
   @Override
@@ -98,10 +98,10 @@ public final class KubeconfigAccess implements ClusterAccess {
     Kubeconfig.Context context =
         kubeconfig.context(pinned == null ? wanted : pinned.context(), snapshot);
     ContextReader reader = new ContextReader(context, snapshot);
-    Endpoint endpoint = reader.endpoint(kubeconfig.environment());
+    Location location = reader.location(kubeconfig.environment());
     if (pinned == null) {
-      pinned = new Pinned(context.name(), context.origin(), endpoint);
-    } else if (!endpoint.equals(pinned.endpoint())) {
+      pinned = new Pinned(context.name(), context.origin(), location);
+    } else if (!location.equals(pinned.location())) {
       throw context.cluster().problem("the way to the server has changed; restart usher to use it");
     }
     Credentials given = reader.credentials();

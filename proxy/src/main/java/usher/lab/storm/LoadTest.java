@@ -33,7 +33,7 @@ public record LoadTest(
     List<Result> results = new ArrayList<>();
     try {
       if (index == 0 && sides.size() > 1 && timing.isThorough()) {
-        rehearse(progress);
+        warmUp(progress);
       }
       for (Side side : sides) {
         int runsDone = index * sides.size() + results.size();
@@ -55,9 +55,9 @@ public record LoadTest(
   }
 
   /** Otherwise the side that goes first would pay for most of compiling the generator. */
-  private void rehearse(Progress progress) {
+  private void warmUp(Progress progress) {
     new LoadTest(programs, new Timing(4), sides, null, 1, null)
-        .run(Scenario.FANOUT, Side.DIRECT, (phase, ofStorm) -> progress.show(0, "rehearsing"));
+        .run(Scenario.FANOUT, Side.DIRECT, (phase, ofStorm) -> progress.show(0, "warming up"));
   }
 
   private Result run(Scenario scenario, Side side, ObjDoubleConsumer<String> progress) {

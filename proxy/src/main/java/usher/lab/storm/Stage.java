@@ -75,7 +75,7 @@ final class Stage implements AutoCloseable {
       admin.sendAll(scenario.objects());
     }
     // The server counts its objects as it starts, and then only every minute or two. Without a
-    // restart, its own flow control would price a list of them all at one seat.
+    // restart, its own flow control would charge a list of them all one seat.
     plane.startServer();
     serverReadyAt = System.nanoTime();
   }

@@ -16,7 +16,7 @@ public record Timing(int stormSeconds) {
   /** A storm then begins shortly before a lending, and the stall that follows is in its onset. */
   private static final Duration WARM_UP_AT = Duration.ofSeconds(8);
 
-  /** A shorter storm is a quick look, and not worth a rehearsal or a wait. */
+  /** A shorter storm is a quick look, and not worth a warm-up or a wait. */
   boolean isThorough() {
     return stormSeconds >= 20;
   }

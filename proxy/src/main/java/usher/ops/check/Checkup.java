@@ -163,7 +163,7 @@ public final class Checkup {
             ? null
             : load(
                 "stateDir",
-                files -> new OverrideStore(settings.stateDir(), access.endpoint().server()).load());
+                files -> new OverrideStore(settings.stateDir(), access.location().server()).load());
     if (given == null) {
       return;
     }

@@ -32,12 +32,12 @@ public final class Sockets {
   }
 
   /** On epoll, has TCP probe a silent peer, and give up on one that acknowledges nothing. */
-  public static void probePath(Channel channel, long silenceNanos, long patienceNanos) {
+  public static void probePath(Channel channel, long silenceNanos, long timeoutNanos) {
     if (channel.isOpen() && channel.config() instanceof EpollSocketChannelConfig tcp) {
       int seconds = (int) TimeUnit.NANOSECONDS.toSeconds(silenceNanos);
       tcp.setTcpKeepIdle(seconds)
           .setTcpKeepIntvl(seconds)
-          .setTcpUserTimeout((int) TimeUnit.NANOSECONDS.toMillis(silenceNanos + patienceNanos));
+          .setTcpUserTimeout((int) TimeUnit.NANOSECONDS.toMillis(silenceNanos + timeoutNanos));
     }
   }
 

@@ -67,10 +67,10 @@ public final class Balancer {
     List<Endpoint> all = new ArrayList<>(endpoints);
     List<Endpoint> listed = new ArrayList<>();
     if (list.servers().isEmpty()) {
-      listed.add(findOrAdd(all, connector.access::endpoint, ""));
+      listed.add(findOrAdd(all, connector.access::location, ""));
     }
     for (ServerList.Entry entry : list.servers()) {
-      listed.add(findOrAdd(all, () -> connector.access.endpoint().at(entry.url()), entry.zone()));
+      listed.add(findOrAdd(all, () -> connector.access.location().at(entry.url()), entry.zone()));
     }
     all.forEach(endpoint -> endpoint.listed = listed.contains(endpoint));
     placement.configure(listed.stream().map(endpoint -> endpoint.load).toList(), list.spread());
@@ -192,7 +192,7 @@ public final class Balancer {
   }
 
   private Endpoint findOrAdd(
-      List<Endpoint> all, Supplier<ClusterAccess.Endpoint> address, String zone) {
+      List<Endpoint> all, Supplier<ClusterAccess.Location> address, String zone) {
     String url = Pools.url(address.get().server());
     Endpoint endpoint = all.stream().filter(each -> each.url().equals(url)).findAny().orElse(null);
     if (endpoint == null) {

@@ -60,7 +60,7 @@ public final class Connector {
         };
     return new TlsProfile(
         credentials.serverAuthorities(),
-        access.endpoint().skipTlsVerify(),
+        access.location().skipTlsVerify(),
         certificate,
         trafficClass.transport(),
         tls);

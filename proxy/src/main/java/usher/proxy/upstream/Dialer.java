@@ -1,6 +1,8 @@
 package usher.proxy.upstream;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static usher.files.credentials.HostAndPort.host;
+import static usher.files.credentials.HostAndPort.port;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import io.netty.bootstrap.Bootstrap;
@@ -46,14 +48,14 @@ import usher.proxy.http.Sockets;
 
 /** Opens connections to the server. Names are looked up anew for each, off the event loops. */
 final class Dialer implements AutoCloseable {
-  /** What client-go gives a handshake, which a busy server can hint. */
+  /** What client-go gives a handshake, which a busy server can need. */
   private static final int TIMEOUT_SECONDS = 10;
 
   /** Short, since TCP waits ever longer between tries and would miss a server's return. */
   private static final int CONNECT_MILLIS = 4000;
 
   private final Connector connector;
-  private final Supplier<ClusterAccess.Endpoint> endpoints;
+  private final Supplier<ClusterAccess.Location> locations;
   private final AtomicInteger connections = new AtomicInteger();
   private final Cache<TlsProfile, SslContext> contexts = TlsProfile.newCache();
   private final ExecutorService slowWork =
@@ -62,14 +64,14 @@ final class Dialer implements AutoCloseable {
 
   /** All that was slow to find out. */
   private record Plan(
-      ClusterAccess.Endpoint endpoint,
+      ClusterAccess.Location location,
       List<InetAddress> addresses,
       @Nullable SslContext tls,
       @Nullable SslContext proxyTls) {}
 
-  Dialer(Connector connector, Supplier<ClusterAccess.Endpoint> endpoints) {
+  Dialer(Connector connector, Supplier<ClusterAccess.Location> locations) {
     this.connector = connector;
-    this.endpoints = endpoints;
+    this.locations = locations;
   }
 
   int connections() {
@@ -134,17 +136,17 @@ final class Dialer implements AutoCloseable {
       return;
     }
     try {
-      ClusterAccess.Endpoint endpoint = endpoints.get();
-      URI proxy = endpoint.proxy();
+      ClusterAccess.Location location = locations.get();
+      URI proxy = location.proxy();
       List<InetAddress> addresses =
           new ArrayList<>(
-              List.of(connector.resolver.resolve(host(proxy == null ? endpoint.server() : proxy))));
+              List.of(connector.resolver.resolve(host(proxy == null ? location.server() : proxy))));
       Collections.rotate(addresses, -Math.max(0, addresses.indexOf(lastReached)));
       planned.trySuccess(
           new Plan(
-              endpoint,
+              location,
               addresses,
-              isTls(endpoint.server()) ? tls.get() : null,
+              isTls(location.server()) ? tls.get() : null,
               proxy != null && isTls(proxy) ? context(profile.forProxy()) : null));
     } catch (IOException | RuntimeException e) {
       planned.tryFailure(e);
@@ -157,7 +159,7 @@ final class Dialer implements AutoCloseable {
 
   private void connect(EventLoop loop, Plan plan, int index, Promise<ServerConnection> result) {
     InetAddress address = plan.addresses().get(index);
-    URI server = plan.endpoint().server();
+    URI server = plan.location().server();
     Promise<ServerConnection> ready = loop.newPromise();
     failLate(loop, ready, "no answer within " + TIMEOUT_SECONDS + " s");
     ChannelFuture connecting =
@@ -179,7 +181,7 @@ final class Dialer implements AutoCloseable {
                   }
                 })
             .connect(
-                plan.endpoint().proxy() == null
+                plan.location().proxy() == null
                     ? new InetSocketAddress(address, port(server))
                     : InetSocketAddress.createUnresolved(host(server), port(server)));
     connecting.addListener(
@@ -214,7 +216,7 @@ final class Dialer implements AutoCloseable {
   }
 
   private static void addLayers(Channel channel, Plan plan, InetAddress address) {
-    URI proxy = plan.endpoint().proxy();
+    URI proxy = plan.location().proxy();
     if (proxy != null) {
       if (plan.proxyTls() != null) {
         channel.pipeline().addLast(tlsHandler(plan.proxyTls(), channel, host(proxy), port(proxy)));
@@ -222,8 +224,8 @@ final class Dialer implements AutoCloseable {
       channel.pipeline().addLast(proxyHandler(proxy, new InetSocketAddress(address, port(proxy))));
     }
     if (plan.tls() != null) {
-      URI server = plan.endpoint().server();
-      String name = Objects.requireNonNullElse(plan.endpoint().tlsServerName(), host(server));
+      URI server = plan.location().server();
+      String name = Objects.requireNonNullElse(plan.location().tlsServerName(), host(server));
       channel.pipeline().addLast(Sockets.TLS, tlsHandler(plan.tls(), channel, name, port(server)));
     }
   }
@@ -263,19 +265,6 @@ final class Dialer implements AutoCloseable {
 
   private static boolean isTls(URI url) {
     return url.getScheme().equalsIgnoreCase("https");
-  }
-
-  /** Read from the authority, since URI finds no host in a name with an underscore. */
-  private static String host(URI url) {
-    return authority(url).replaceFirst(":\\d*$", "").replaceAll("[\\[\\]]", "");
-  }
-
-  private static int port(URI url) {
-    String authority = authority(url);
-    if (authority.matches(".*:\\d+")) {
-      return Integer.parseInt(authority.substring(authority.lastIndexOf(':') + 1));
-    }
-    return isTls(url) ? 443 : url.getScheme().startsWith("socks") ? 1080 : 80;
   }
 
   /** The host and any port. */

@@ -43,7 +43,7 @@ final class Endpoint implements ApiServer, ServerProbe {
 
   private final Connector connector;
 
-  Endpoint(Connector connector, Supplier<ClusterAccess.Endpoint> address, boolean presumedReady) {
+  Endpoint(Connector connector, Supplier<ClusterAccess.Location> address, boolean presumedReady) {
     String url = Pools.url(address.get().server());
     Dialer own = new Dialer(connector, address);
     this.connector = connector;

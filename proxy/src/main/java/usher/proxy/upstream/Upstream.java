@@ -50,7 +50,7 @@ public final class Upstream implements AutoCloseable {
             connector,
             () -> new BalancedRoute(all, PlacementHint.LEASE, new VersionPin()),
             all::toString);
-    this.hasPathPrefix = !Pools.pathPrefix(connector.access.endpoint().server()).isEmpty();
+    this.hasPathPrefix = !Pools.pathPrefix(connector.access.location().server()).isEmpty();
 
     long step = Balancer.STEP.toMillis();
     timers.add(

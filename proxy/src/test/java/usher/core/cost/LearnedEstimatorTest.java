@@ -112,7 +112,7 @@ class LearnedEstimatorTest {
   }
 
   @Test
-  void aResponseCutShortCanOnlyRaiseAPrice() {
+  void aResponseCutShortCanOnlyRaiseAnEstimate() {
     see("GET", PODS, 2_000_000, 10);
     estimator.learn(item("GET", PODS), seen(10, 1).cutShort());
     assertThat(get(PODS).bytes()).isEqualTo(2_000_000);

@@ -108,7 +108,7 @@ class KubeconfigAccessTest {
     assertThat(after(1, access)).isEqualTo("Bearer two");
     kubeconfig("a", "server: 'https://elsewhere'", "token: for-elsewhere");
     assertThat(after(1, access)).isEqualTo("Bearer two");
-    assertThat(access.endpoint().server()).hasToString("https://a");
+    assertThat(access.location().server()).hasToString("https://a");
   }
 
   @Test
@@ -197,11 +197,11 @@ class KubeconfigAccessTest {
   void readsTheWayToTheServer() throws IOException {
     String cluster =
         "server: 'https://a:6443/k8s/?x', insecure-skip-tls-verify: true, proxy-url: 'socks5://u:p@b:1080'";
-    assertThat(access(cluster, "").endpoint())
+    assertThat(access(cluster, "").location())
         .isEqualTo(
-            new ClusterAccess.Endpoint(
+            new ClusterAccess.Location(
                 URI.create("https://a:6443/k8s"), null, URI.create("socks5://u:p@b:1080"), true));
-    assertThat(access("server: 'https://my_api:6443'", "").endpoint())
+    assertThat(access("server: 'https://my_api:6443'", "").location())
         .hasToString("https://my_api:6443");
     assertThat(access("server: 'a:8080'", "token: secret").credentials().authorization()).isNull();
     assertThatThrownBy(() -> access("server: 'https://a', proxy-url: 'ftp://u:hunter2@b'", ""))
@@ -225,7 +225,7 @@ class KubeconfigAccessTest {
     KubeconfigAccess access =
         new KubeconfigAccess(new Kubeconfig(null, pod, folder), "", () -> now);
     assertThat(access.origin()).isEqualTo("the cluster that usher runs in");
-    assertThat(access.endpoint().server()).hasToString("https://[fd00::1]:443");
+    assertThat(access.location().server()).hasToString("https://[fd00::1]:443");
     assertThat(access.credentials().serverAuthorities()).containsExactly(authority);
     write("token", "two");
     assertThat(after(1, access)).isEqualTo("Bearer two");

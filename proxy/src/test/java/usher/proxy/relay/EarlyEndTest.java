@@ -116,7 +116,7 @@ class EarlyEndTest {
 
   @ParameterizedTest
   @EnumSource
-  void aGzippedStreamingListIsPricedInflatedAndEndsOnAWholeMember(Cause cause) throws IOException {
+  void aGzippedStreamingListIsChargedInflatedAndEndsOnAWholeMember(Cause cause) throws IOException {
     open(STREAMING, "content-encoding", "gzip");
     byte[] list = gzip(EVENT.repeat(100) + MARK);
     byte[] change = gzip(CHANGE);

@@ -52,8 +52,8 @@ class FaultsTest {
         crowd.stream().map(call -> call.header("retry-after")).collect(Collectors.toSet());
     assertThat(waits).contains("1", "2", "3", "4");
     assertThat(rig.gate.arrivals).isEmpty();
-    assertThat(rig.upstream.apiClient().call("GET", "/version", null, Rig.PATIENCE))
-        .failsWithin(Rig.PATIENCE)
+    assertThat(rig.upstream.apiClient().call("GET", "/version", null, Rig.TIMEOUT))
+        .failsWithin(Rig.TIMEOUT)
         .withThrowableThat()
         .withMessageContaining("Connection refused");
 
@@ -142,7 +142,7 @@ class FaultsTest {
     slow.reply(201, "{}");
     assertThat(write.text()).isEqualTo("{}");
     assertThat(write.header("connection")).isEqualTo("close");
-    assertThat(drained).succeedsWithin(Rig.PATIENCE);
+    assertThat(drained).succeedsWithin(Rig.TIMEOUT);
   }
 
   @Test
@@ -164,7 +164,7 @@ class FaultsTest {
     assertThat(exec.text()).isEqualTo("last words");
     assertThat(drained).isNotDone();
     rig.skip(Duration.ofSeconds(35));
-    assertThat(drained).succeedsWithin(Rig.PATIENCE);
+    assertThat(drained).succeedsWithin(Rig.TIMEOUT);
     assertThat(stuck.hasHeaders()).as("it may have been applied, so no 429").isFalse();
   }
 }

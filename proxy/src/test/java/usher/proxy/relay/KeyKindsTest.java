@@ -53,7 +53,7 @@ class KeyKindsTest {
   void usherShowsOneToTheServer(String kind) throws Exception {
     CertifiedKey own = Keys.rekeyed(Rig.OWN, kind, AUTHORITY);
     rig.credentials = new Credentials(List.of(AUTHORITY.certificate()), own, null, null);
-    rig.start().upstream.apiClient().call("GET", "/version", null, Rig.PATIENCE);
+    rig.start().upstream.apiClient().call("GET", "/version", null, Rig.TIMEOUT);
     assertThat(rig.server.next().peer.certificate()).isEqualTo(own.leaf());
   }
 

@@ -230,7 +230,7 @@ class LimitsTest {
   }
 
   private static void assertClosed(Socket socket) throws IOException {
-    socket.setSoTimeout((int) Rig.PATIENCE.toMillis());
+    socket.setSoTimeout((int) Rig.TIMEOUT.toMillis());
     assertThat(socket.getInputStream().read()).isEqualTo(-1);
   }
 

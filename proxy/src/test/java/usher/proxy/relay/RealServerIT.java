@@ -202,7 +202,7 @@ class RealServerIT {
     Map<Integer, Integer> answers = new ConcurrentHashMap<>();
     try (Middleman toServer =
         new Middleman(new InetSocketAddress(plane.url().getHost(), plane.url().getPort()))) {
-      rig.endpoint = new ClusterAccess.Endpoint(Rig.url(toServer.address()), null, null, false);
+      rig.location = new ClusterAccess.Location(Rig.url(toServer.address()), null, null, false);
       rig.start().connect(Version.HTTP2).get(maps, "authorization", token).bytes();
       Random cuts = new Random(seed);
       toServer.cuts = () -> cuts.nextInt(25) == 0;
@@ -238,7 +238,7 @@ class RealServerIT {
     Peer client = rig.connect(version);
     for (int number = writer * 50; number < (writer + 1) * 50; number++) {
       String body = "{\"metadata\":{\"generateName\":\"w-\"},\"data\":{\"n\":\"" + number + "\"}}";
-      long deadline = System.nanoTime() + Rig.PATIENCE.toNanos();
+      long deadline = System.nanoTime() + Rig.TIMEOUT.toNanos();
       Call call;
       do {
         call = client.request("POST", maps, body, "authorization", token);

@@ -28,7 +28,7 @@ import usher.core.request.User;
 import usher.files.credentials.CertificateAuthority;
 import usher.files.credentials.CertifiedKey;
 import usher.files.credentials.ClusterAccess.Credentials;
-import usher.files.credentials.ClusterAccess.Endpoint;
+import usher.files.credentials.ClusterAccess.Location;
 import usher.lab.Ports;
 import usher.proxy.relay.rig.Call;
 import usher.proxy.relay.rig.Middleman;
@@ -60,7 +60,7 @@ class UpstreamTest {
         new User("boss", "7", List.of("a", "b"), Map.of("example.com/Team", List.of("x", "y")));
     rig.credentials =
         new Credentials(List.of(AUTHORITY.certificate()), Rig.OWN, "Bearer own", actAs);
-    var response = rig.start().upstream.apiClient().call("POST", "/x", "{\"é\":1}", Rig.PATIENCE);
+    var response = rig.start().upstream.apiClient().call("POST", "/x", "{\"é\":1}", Rig.TIMEOUT);
 
     Call seen = rig.server.next();
     assertThat(seen.peer.certificate()).isEqualTo(Rig.OWN.leaf());
@@ -105,14 +105,14 @@ class UpstreamTest {
     streamed.awaitCancel();
     assertThat(heard).containsExactly("200", "event", "end");
 
-    api.call("GET", "/livez", null, Rig.PATIENCE);
+    api.call("GET", "/livez", null, Rig.TIMEOUT);
     assertThat(rig.server.next().peer).isNotSameAs(streamed.peer);
     assertFails(api.call("GET", "/slow", null, Duration.ofMillis(50)), "within 50 ms");
   }
 
   @Test
   void aPathPrefixGoesBeforeEveryTargetAndCannotBeLeft() {
-    rig.endpoint = new Endpoint(URI.create(rig.server.url() + "/k8s/c-1/"), null, null, false);
+    rig.location = new Location(URI.create(rig.server.url() + "/k8s/c-1/"), null, null, false);
     Peer client = rig.start().connect(Version.HTTP2);
     client.get("/version?a", ALICE);
     assertThat(rig.server.next().target()).isEqualTo("/k8s/c-1/version?a");
@@ -121,26 +121,26 @@ class UpstreamTest {
 
   @Test
   void theServersNameAndAuthorityAreVerified() {
-    rig.endpoint = new Endpoint(rig.server.url(), "other.test", null, false);
+    rig.location = new Location(rig.server.url(), "other.test", null, false);
     assertFails(
-        rig.start().upstream.apiClient().call("GET", "/", null, Rig.PATIENCE), "other.test");
+        rig.start().upstream.apiClient().call("GET", "/", null, Rig.TIMEOUT), "other.test");
 
-    rig.endpoint = new Endpoint(rig.server.url(), "api.test", null, false);
+    rig.location = new Location(rig.server.url(), "api.test", null, false);
     assertServed();
 
     rig.credentials =
         new Credentials(List.of(CertificateAuthority.create("x").certificate()), null, null, null);
-    assertFails(rig.upstream.apiClient().call("GET", "/", null, Rig.PATIENCE), "not trusted");
+    assertFails(rig.upstream.apiClient().call("GET", "/", null, Rig.TIMEOUT), "not trusted");
 
-    rig.endpoint = new Endpoint(rig.server.url(), "other.test", null, true);
+    rig.location = new Location(rig.server.url(), "other.test", null, true);
     assertServed();
   }
 
   @Test
   void aServerWithoutTlsIsReached() {
     rig.server.tls = null;
-    rig.endpoint =
-        new Endpoint(
+    rig.location =
+        new Location(
             URI.create("http://127.0.0.1:" + rig.server.address().getPort()), null, null, false);
     rig.start();
     assertServed();
@@ -158,7 +158,7 @@ class UpstreamTest {
           threads.add(Thread.currentThread().getName());
           return addresses.get();
         };
-    rig.endpoint = new Endpoint(URI.create("https://api.test:" + port), null, null, false);
+    rig.location = new Location(URI.create("https://api.test:" + port), null, null, false);
     rig.start();
     assertServed();
 
@@ -174,7 +174,7 @@ class UpstreamTest {
     rig.address = new InetSocketAddress(NetUtil.LOCALHOST6, 0);
     rig.server.close();
     rig.server = new ScriptedServer(Version.HTTP2, rig.address);
-    rig.endpoint = new Endpoint(rig.server.url(), null, null, false);
+    rig.location = new Location(rig.server.url(), null, null, false);
     rig.start().connect(Version.HTTP2).get("/version", ALICE);
     assertThat(rig.server.next().header("x-forwarded-for")).isEqualTo("::1");
   }
@@ -191,7 +191,7 @@ class UpstreamTest {
         client -> greetings.add(scheme.equals("socks5") ? socks(client) : connect(client));
     try (Middleman proxy = new Middleman(listener, rig.server.address(), greeting)) {
       URI url = URI.create(scheme + "://me:p%40ss@127.0.0.1:" + proxy.address().getPort());
-      rig.endpoint = new Endpoint(URI.create("https://api.test:6443"), null, url, false);
+      rig.location = new Location(URI.create("https://api.test:6443"), null, url, false);
       rig.start();
       assertServed();
       assertThat(greetings.get(0))
@@ -226,12 +226,12 @@ class UpstreamTest {
   @Test
   void aRequestThatComesBackGetsA508AndOnlyUshersOwnCallReportsTheLoop() {
     rig.address = new InetSocketAddress(LOOPBACK, Ports.free());
-    rig.endpoint = new Endpoint(Rig.url(rig.address), null, null, false);
+    rig.location = new Location(Rig.url(rig.address), null, null, false);
     Call call = rig.start().connect(Version.HTTP2).get("/version", "via", "1.1 other");
     assertThat(call.status()).isEqualTo(508);
     assertThat(rig.upstream.selfLoop().found()).isNotDone();
 
-    assertThat(rig.upstream.apiClient().call("GET", "/", null, Rig.PATIENCE).join().status())
+    assertThat(rig.upstream.apiClient().call("GET", "/", null, Rig.TIMEOUT).join().status())
         .isEqualTo(508);
     assertThat(rig.upstream.selfLoop().found()).isDone();
     rig.upstream.close();
@@ -240,10 +240,10 @@ class UpstreamTest {
   @Test
   void aLoopShowsEvenIfUshersCertificateIsNotTrusted() {
     rig.address = new InetSocketAddress(LOOPBACK, Ports.free());
-    rig.endpoint = new Endpoint(Rig.url(rig.address), null, null, false);
+    rig.location = new Location(Rig.url(rig.address), null, null, false);
     rig.serving = CertificateAuthority.create("own").issueServer("usher", List.of("127.0.0.1"));
-    rig.start().upstream.apiClient().call("GET", "/", null, Rig.PATIENCE);
-    assertThat(rig.upstream.selfLoop().found()).succeedsWithin(Rig.PATIENCE);
+    rig.start().upstream.apiClient().call("GET", "/", null, Rig.TIMEOUT);
+    assertThat(rig.upstream.selfLoop().found()).succeedsWithin(Rig.TIMEOUT);
     rig.upstream.close();
   }
 
@@ -254,7 +254,7 @@ class UpstreamTest {
   }
 
   private static void assertFails(CompletableFuture<?> call, String cause) {
-    assertThat(call).failsWithin(Rig.PATIENCE).withThrowableThat().withMessageContaining(cause);
+    assertThat(call).failsWithin(Rig.TIMEOUT).withThrowableThat().withMessageContaining(cause);
   }
 
   private static String connect(Socket client) throws IOException {

@@ -10,7 +10,6 @@ import usher.core.time.Clock;
 /** One priority level's seats: who may start, who must wait and who is refused. */
 final class Level {
   private final Clock clock;
-  private final ShuffleSharding sharding = new ShuffleSharding();
   private final FairQueues queues = new FairQueues();
   private final Demand demand;
   private final RetryAdvice retryAdvice;
@@ -108,7 +107,7 @@ final class Level {
   }
 
   private void join(FixedJob job, PriorityLevel.Queuing queuing) {
-    int index = queues.pick(sharding.hand(job.flow, queuing.queues(), queuing.handSize()));
+    int index = queues.pick(ShuffleSharding.hand(job.flow, queuing.queues(), queuing.handSize()));
     int length = queues.length(index);
     // As in the server, a queue may outgrow its limit while seats are kept free for a wide request;
     // here only up to twice the limit.

@@ -1,5 +1,6 @@
 package usher.core.queuing.fixed;
 
+import usher.core.request.Sha256;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
@@ -8,20 +9,12 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import usher.core.policy.Flow;
 
-/** Deals each flow a hand of queues, the same one that the API server would. Not thread-safe. */
+/** Deals each flow a hand of queues, the same one that the API server would. */
 final class ShuffleSharding {
-  private final MessageDigest sha256;
+  private ShuffleSharding() {}
 
-  ShuffleSharding() {
-    try {
-      sha256 = MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JVM has SHA-256", e);
-    }
-  }
-
-  int[] hand(Flow flow, int queues, int handSize) {
-    byte[] digest = sha256.digest((flow.schema() + '\0' + flow.distinguisher()).getBytes(UTF_8));
+  static int[] hand(Flow flow, int queues, int handSize) {
+    byte[] digest = Sha256.of((flow.schema() + '\0' + flow.distinguisher()).getBytes(UTF_8));
     long entropy = ByteBuffer.wrap(digest).order(ByteOrder.LITTLE_ENDIAN).getLong();
     int[] hand = new int[handSize];
     for (int i = 0; i < handSize; i++) {

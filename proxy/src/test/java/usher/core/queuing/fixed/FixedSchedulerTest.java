@@ -96,15 +96,14 @@ class FixedSchedulerTest {
 
   @Test
   void dealsTheSameHandsAsTheServer() {
-    ShuffleSharding sharding = new ShuffleSharding();
 
-    assertThat(sharding.hand(new Flow("global-default", "alice", ""), 128, 6))
+    assertThat(ShuffleSharding.hand(new Flow("global-default", "alice", ""), 128, 6))
         .containsExactly(55, 62, 126, 125, 105, 1);
     assertThat(
-            sharding.hand(
+            ShuffleSharding.hand(
                 new Flow("service-accounts", "system:serviceaccount:shop:builder", ""), 128, 6))
         .containsExactly(71, 93, 42, 121, 1, 24);
-    assertThat(sharding.hand(new Flow("kube-scheduler", "", ""), 64, 8))
+    assertThat(ShuffleSharding.hand(new Flow("kube-scheduler", "", ""), 64, 8))
         .containsExactly(62, 24, 42, 5, 20, 45, 30, 49);
   }
 

@@ -170,7 +170,7 @@ public abstract class Call {
   }
 
   private synchronized void await(String what, BooleanSupplier condition) {
-    long deadline = System.nanoTime() + Rig.PATIENCE.toNanos();
+    long deadline = System.nanoTime() + Rig.TIMEOUT.toNanos();
     while (!condition.getAsBoolean()) {
       long left = deadline - System.nanoTime();
       if (left <= 0) {

@@ -54,7 +54,7 @@ import usher.proxy.upstream.Upstream;
  * back.
  */
 public final class Rig implements ClusterAccess, AutoCloseable {
-  public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 30));
+  public static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("rig.timeout", 30));
   public static final CertificateAuthority AUTHORITY = CertificateAuthority.create("ca");
   public static final CertifiedKey SERVING =
       AUTHORITY.issueServer("server", List.of("127.0.0.1", "::1", "localhost", "api.test"));
@@ -77,7 +77,7 @@ public final class Rig implements ClusterAccess, AutoCloseable {
   public final Map<Reason, Long> refusals = new ConcurrentHashMap<>();
 
   public final AtomicInteger refusedCredentials = new AtomicInteger();
-  public volatile Endpoint endpoint;
+  public volatile Location location;
   public volatile Credentials credentials =
       new Credentials(List.of(AUTHORITY.certificate()), OWN, null, null);
   public volatile CertifiedKey serving = SERVING;
@@ -109,14 +109,14 @@ public final class Rig implements ClusterAccess, AutoCloseable {
   /** In front of a scripted server that speaks this version at best. */
   public Rig scripted(Peer.Version version) {
     server = new ScriptedServer(version);
-    endpoint = new Endpoint(server.url(), null, null, false);
+    location = new Location(server.url(), null, null, false);
     return this;
   }
 
   /** In front of a real server, as its admin. */
   public Rig real(ControlPlane plane, boolean asFrontProxy) {
     servingAuthority = plane.pki().authority().certificate();
-    endpoint = new Endpoint(plane.url(), null, null, false);
+    location = new Location(plane.url(), null, null, false);
     credentials = new Credentials(List.of(servingAuthority), plane.pki().load("admin"), null, null);
     serving = plane.pki().load("server");
     frontProxy = asFrontProxy ? plane.pki().load("front-proxy") : null;
@@ -213,8 +213,8 @@ public final class Rig implements ClusterAccess, AutoCloseable {
   }
 
   @Override
-  public Endpoint endpoint() {
-    return endpoint;
+  public Location location() {
+    return location;
   }
 
   @Override
@@ -248,7 +248,7 @@ public final class Rig implements ClusterAccess, AutoCloseable {
 
   public static ConditionFactory eventually() {
     return Awaitility.await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(5));
   }

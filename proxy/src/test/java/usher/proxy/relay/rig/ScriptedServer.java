@@ -61,7 +61,7 @@ public final class ScriptedServer implements AutoCloseable {
 
   public Call next() {
     try {
-      Call call = requests.poll(Rig.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+      Call call = requests.poll(Rig.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
       if (call == null) {
         throw new AssertionError("no request reached the server");
       }

@@ -20,7 +20,7 @@ import usher.testing.Requests.Attempt;
 import usher.testing.Rules;
 
 /** Whatever rules and modes come and go, every seat and every share of a budget comes back. */
-class SteeringConservationTest {
+class OverrideConservationTest {
   private static final List<User> USERS =
       List.of(
           Requests.user("alice"), Requests.user("bob"), Requests.user("root", "system:masters"));
@@ -77,8 +77,8 @@ class SteeringConservationTest {
     for (Attempt attempt : all) {
       assertThat(attempt.decisions()).hasSizeLessThanOrEqualTo(1);
       if (attempt.admitted()) {
-        var rehearsal = ((Admission.Admitted) attempt.decisions().get(0)).shadow();
-        assertThat(rehearsal == null || rehearsal.toCompletableFuture().isDone()).isTrue();
+        var shadow = ((Admission.Admitted) attempt.decisions().get(0)).shadow();
+        assertThat(shadow == null || shadow.toCompletableFuture().isDone()).isTrue();
       }
     }
     assertThat(usher.levels()).extracting(LevelStatus::seatsInUse).containsOnly(0);
