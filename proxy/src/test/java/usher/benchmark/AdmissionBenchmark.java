@@ -32,8 +32,9 @@ import usher.ops.metrics.Metrics;
 import usher.testing.Requests;
 
 /**
- * One request from its arrival to the return of its seats, with estimates, flow statistics and metrics
- * on. Each flow is a user with ten watches on a namespace of its own, and the flows take turns.
+ * One request from its arrival to the return of its seats, with estimates, flow statistics and
+ * metrics on. Each flow is a user with ten watches on a namespace of its own, and the flows take
+ * turns.
  */
 @State(Scope.Thread)
 @BenchmarkMode(Mode.AverageTime)

@@ -9,7 +9,7 @@ import usher.core.request.Refusal;
 
 /**
  * The requests that are waiting or at the server, so that a new rule or mode can reach them. The
- * links are in the requests, so joining and leaving allocate nothing. Used under the monitor.
+ * links are in the requests, so joining and leaving allocate nothing. Used under the lock.
  */
 final class ActiveRequests {
   private @Nullable AdmittedRequest newest;

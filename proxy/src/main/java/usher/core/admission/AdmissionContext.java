@@ -13,9 +13,9 @@ import usher.core.time.Clock;
 import usher.core.watch.WatchQuota;
 import usher.core.watch.WatchTracker;
 
-/** The parts that every request in admission uses. All are guarded by the monitor. */
+/** The parts that every request in admission uses. All are guarded by the lock. */
 record AdmissionContext(
-    Monitor monitor,
+    AdmissionLock lock,
     Classifier classifier,
     WorkEstimator estimator,
     Scheduler scheduler,
@@ -32,11 +32,11 @@ record AdmissionContext(
   }
 
   long waitedNanos(Arrival arrival) {
-    return monitor.nanos() - arrival.arrivedAt();
+    return lock.nanos() - arrival.arrivedAt();
   }
 
   Clock.Timer atWaitLimit(Arrival arrival, Runnable task) {
-    return monitor.schedule(arrival.request().waitLimitNanos() - waitedNanos(arrival), task);
+    return lock.schedule(arrival.request().waitLimitNanos() - waitedNanos(arrival), task);
   }
 
   static Refusal refusal(Flow flow, Reason reason, int retryAfterSeconds) {

@@ -19,7 +19,7 @@ import usher.core.watch.WatchTracker;
  *
  * <p>Invariant: it gets at most one decision, and whatever it took (its place or its seats, a part
  * of its rule's budget, a watch's quota and count, timers) is given back exactly once, however it
- * ends. All state but the meter's is guarded by the monitor.
+ * ends. All state but the meter's is guarded by the lock.
  */
 final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
   /** A response that has waited this long in all for its reader is no longer the server's work. */
@@ -32,7 +32,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
     NEW,
     QUEUED,
     /** At the server, which is working on it. */
-    RUNNING,
+    EXECUTING,
     /**
      * At the server without seats: an established watch, a tunnel, or a response with a slow
      * reader.
@@ -106,7 +106,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
       job.enqueue();
     }
     if (shadow != null) {
-      admit(State.RUNNING);
+      admit(State.EXECUTING);
     }
     listener = later;
     Admission result = immediate == null ? new Admission.Queued(this) : immediate;
@@ -117,11 +117,12 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
   @Override
   public void cancel() {
     context
-        .monitor()
+        .lock()
         .run(
             () -> {
               if (isWaiting()) {
                 withdraw();
+                context.seats().series(flow).cancelled(context.waitedNanos(arrival));
                 end();
               }
             });
@@ -139,7 +140,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
   public void started() {
     leaveQueue();
     context.seats().series(flow).taken(estimate().width());
-    admit(State.RUNNING);
+    admit(State.EXECUTING);
   }
 
   @Override
@@ -159,10 +160,10 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
     boolean accepted = isWatch() && (status == 200 || status == 101);
     meter.responded(server, accepted ? 200 : status, statusBody, now());
     if (accepted) {
-      context.monitor().run(this::watchAccepted);
+      context.lock().run(this::watchAccepted);
     } else if (status == 101) {
       // A tunnel to an aggregated API may stay open for hours, and is no work for the server.
-      context.monitor().run(() -> releaseSeats(meter.observe(now(), false, 0)));
+      context.lock().run(() -> releaseSeats(meter.observe(now(), false, 0)));
     }
   }
 
@@ -174,14 +175,14 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
   @Override
   public void initialEventsEnded() {
     Observation seen = meter.observe(now(), true, 0);
-    context.monitor().run(() -> workEnded(seen));
+    context.lock().run(() -> workEnded(seen));
   }
 
   @Override
   public void readerPaused(boolean paused) {
     meter.setPaused(paused, now());
     context
-        .monitor()
+        .lock()
         .run(
             () -> {
               if (paused && timer == null) {
@@ -204,6 +205,11 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
     finish(meter.observe(now(), false, 0));
   }
 
+  @Override
+  public void returnUnused() {
+    finish(Observation.UNSENT);
+  }
+
   boolean isWaiting() {
     return state == State.QUEUED;
   }
@@ -215,7 +221,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
       shadow = shadows.create(arrival, flow);
       job = shadow.job();
       job.enqueue();
-      admit(State.RUNNING);
+      admit(State.EXECUTING);
     }
   }
 
@@ -233,7 +239,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
     Refusal revocation = rule.submit();
     Admitter.Listener told = listener;
     if (revocation != null && told != null) {
-      context.monitor().defer(() -> told.onRevoked(revocation));
+      context.lock().defer(() -> told.onRevoked(revocation));
     }
   }
 
@@ -315,18 +321,18 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
     if (told == null) {
       immediate = decision;
     } else {
-      context.monitor().defer(() -> told.onDecided(decision));
+      context.lock().defer(() -> told.onDecided(decision));
     }
   }
 
   private void watchAccepted() {
-    if (state != State.RUNNING || registration == null || initialEvents != null) {
+    if (state != State.EXECUTING || registration == null || initialEvents != null) {
       return;
     }
     registration.accept();
     initialEvents =
         new InitialEvents(
-            context.monitor(),
+            context.lock(),
             meter,
             context.estimator()::quietNanos,
             this::releaseSeats,
@@ -339,10 +345,10 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
   private void checkReader() {
     timer = null;
     long remaining = STALL_NANOS - meter.pausedNanos(now());
-    if (state != State.RUNNING) {
+    if (state != State.EXECUTING) {
       return;
     } else if (remaining > 0) {
-      timer = meter.isPaused() ? context.monitor().schedule(remaining, this::checkReader) : null;
+      timer = meter.isPaused() ? context.lock().schedule(remaining, this::checkReader) : null;
     } else if (setUnread(true)) {
       releaseSeats(meter.observe(now(), false, 0));
     }
@@ -350,7 +356,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
 
   private void finish(Observation seen) {
     context
-        .monitor()
+        .lock()
         .run(
             () -> {
               if (isAtServer()) {
@@ -385,7 +391,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
   }
 
   private void releaseSeats(Observation seen) {
-    if (state != State.RUNNING) {
+    if (state != State.EXECUTING) {
       return;
     }
     state = State.OPEN;
@@ -434,7 +440,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
   }
 
   private boolean isAtServer() {
-    return state == State.RUNNING || state == State.OPEN;
+    return state == State.EXECUTING || state == State.OPEN;
   }
 
   private boolean isWatch() {
@@ -442,6 +448,6 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
   }
 
   private long now() {
-    return context.monitor().nanos();
+    return context.lock().nanos();
   }
 }

@@ -7,7 +7,7 @@ import usher.core.policy.Flow;
 import usher.core.policy.Policy;
 import usher.core.request.Arrival;
 
-/** Finds a request's override and its flow. Used under the monitor, so that its level exists. */
+/** Finds a request's override and its flow. Used under the lock, so that its level exists. */
 final class Classifier {
   Policy policy;
   RuleSet rules = RuleSet.EMPTY;

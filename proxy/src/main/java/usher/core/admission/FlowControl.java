@@ -35,7 +35,7 @@ import usher.core.watch.WatchTracker;
 
 /** Admission as a whole. Safe on any thread. Its timers run for as long as its clock does. */
 public final class FlowControl implements Admitter {
-  private final Monitor monitor;
+  private final AdmissionLock lock;
   private final Classifier classifier;
   private final AdmissionContext context;
   private final ActiveRequests active = new ActiveRequests();
@@ -49,15 +49,15 @@ public final class FlowControl implements Admitter {
 
   private FlowControl(
       Setup setup,
-      Monitor monitor,
+      AdmissionLock lock,
       WatchTracker watches,
       WorkEstimator estimator,
       Scheduler scheduler) {
-    this.monitor = monitor;
+    this.lock = lock;
     this.classifier = new Classifier(setup.policy());
     this.context =
         new AdmissionContext(
-            monitor,
+            lock,
             classifier,
             estimator,
             scheduler,
@@ -70,41 +70,39 @@ public final class FlowControl implements Admitter {
 
   /** With a number of seats, shared out as the API server's own Priority and Fairness would. */
   public static FlowControl fixed(Setup setup, int seats) {
-    Monitor monitor = new Monitor(setup.clock());
+    AdmissionLock lock = new AdmissionLock(setup.clock());
     WatchTracker watches = new WatchTracker();
-    return monitor.call(
+    return lock.call(
         () ->
             new FlowControl(
                 setup,
-                monitor,
+                lock,
                 watches,
                 new FixedEstimator(watches),
-                new FixedScheduler(monitor, seats, setup.policy().levels())));
+                new FixedScheduler(lock, seats, setup.policy().levels())));
   }
 
   /** With {@code seats: auto}. The random numbers spread Retry-After. */
   public static FlowControl adaptive(
       Setup setup, Supplier<List<? extends ApiServer>> servers, RandomGenerator random) {
-    Monitor monitor = new Monitor(setup.clock());
+    AdmissionLock lock = new AdmissionLock(setup.clock());
     WatchTracker watches = new WatchTracker();
-    return monitor.call(
+    return lock.call(
         () -> {
-          Capacities capacity =
-              new Capacities(monitor, servers, probes -> guarded(probes, monitor));
+          Capacities capacity = new Capacities(lock, servers, probes -> guarded(probes, lock));
           return new FlowControl(
               setup,
-              monitor,
+              lock,
               watches,
-              new LearnedEstimator(
-                  monitor, watches, capacity::roundTripNanos, capacity::delayNanos),
-              new AdaptiveScheduler(monitor, capacity, random, setup.policy().levels()));
+              new LearnedEstimator(lock, watches, capacity::roundTripNanos, capacity::delayNanos),
+              new AdaptiveScheduler(lock, capacity, random, setup.policy().levels()));
         });
   }
 
   @Override
   public Admission admit(Arrival arrival, Listener listener) {
     AdmittedRequest request = new AdmittedRequest(context, active, arrival);
-    return monitor.call(() -> request.begin(listener, shadows.isObserving() ? shadows : null));
+    return lock.call(() -> request.begin(listener, shadows.isObserving() ? shadows : null));
   }
 
   @Override
@@ -114,7 +112,7 @@ public final class FlowControl implements Admitter {
 
   @Override
   public boolean denies(Arrival arrival) {
-    return monitor.call(
+    return lock.call(
         () -> {
           ActiveRule rule = classifier.rule(arrival, false);
           return rule != null && rule.limits().deny();
@@ -123,7 +121,7 @@ public final class FlowControl implements Admitter {
 
   /** Waiting and running requests keep their levels. */
   public void setPolicy(Policy policy) {
-    monitor.run(
+    lock.run(
         () -> {
           classifier.policy = policy;
           context.scheduler().configure(policy.levels());
@@ -131,12 +129,12 @@ public final class FlowControl implements Admitter {
   }
 
   public Policy policy() {
-    return monitor.call(() -> classifier.policy);
+    return lock.call(() -> classifier.policy);
   }
 
   /** The rules bite at once, on waiting requests and open watches too. */
   public void setRules(RuleSet rules) {
-    monitor.run(
+    lock.run(
         () -> {
           if (!rules.rules().equals(classifier.rules.rules())) {
             classifier.rules = rules;
@@ -147,7 +145,7 @@ public final class FlowControl implements Admitter {
 
   /** While observing, every request is let in at once, those that wait now too. */
   public void setObserving(boolean observing) {
-    monitor.run(
+    lock.run(
         () -> {
           if (adaptive != null) {
             adaptive.setObserving(observing);
@@ -165,14 +163,14 @@ public final class FlowControl implements Admitter {
 
   /** By level, what observe mode has spared requests since the last call. */
   public Map<String, ShadowTotals> takeShadowTotals() {
-    return monitor.call(shadows::takeTotals);
+    return lock.call(shadows::takeTotals);
   }
 
   /** Changes nothing. */
   public Explanation explain(RequestInfo request, User user, String userAgent) {
-    Arrival arrival = new Arrival(request, user, "", userAgent, "", 0, "", monitor.nanos());
+    Arrival arrival = new Arrival(request, user, "", userAgent, "", 0, "", lock.nanos());
     WorkEstimator estimator = context.estimator();
-    return monitor.call(
+    return lock.call(
         () -> {
           ActiveRule matched = classifier.rule(arrival, false);
           Rule rule = matched == null ? null : matched.rule();
@@ -199,11 +197,11 @@ public final class FlowControl implements Admitter {
 
   /** Limits this replica to its part of the server. */
   public void setShare(ReplicaShare share) {
-    monitor.run(() -> context.scheduler().setShare(share));
+    lock.run(() -> context.scheduler().setShare(share));
   }
 
   public ShareDemand demand() {
-    return monitor.call(context.scheduler()::demand);
+    return lock.call(context.scheduler()::demand);
   }
 
   public WatchTracker watches() {
@@ -211,18 +209,17 @@ public final class FlowControl implements Admitter {
   }
 
   public List<LevelStatus> levels() {
-    return monitor.call(context.scheduler()::status);
+    return lock.call(context.scheduler()::status);
   }
 
   /** Empty under a number of seats. */
   public Optional<CapacityStatus> capacity() {
-    return Optional.ofNullable(adaptive).map(scheduler -> monitor.call(scheduler::capacityStatus));
+    return Optional.ofNullable(adaptive).map(scheduler -> lock.call(scheduler::capacityStatus));
   }
 
   /** Probes are sent outside the lock, and answered inside it. */
-  private static ProbeSender guarded(ProbeSender probes, Monitor monitor) {
+  private static ProbeSender guarded(ProbeSender probes, AdmissionLock lock) {
     return (target, answer) ->
-        monitor.defer(
-            () -> probes.send(target, status -> monitor.run(() -> answer.accept(status))));
+        lock.defer(() -> probes.send(target, status -> lock.run(() -> answer.accept(status))));
   }
 }

@@ -8,7 +8,7 @@ import usher.core.time.Clock;
 
 /**
  * Finds the end of a watch's initial events where no bookmark marks it: they come as fast as the
- * server can send, and later ones far more slowly. Used under the monitor.
+ * server can send, and later ones far more slowly. Used under the lock.
  */
 final class InitialEvents {
   /** Less than this in a quiet period is live traffic: a busy watch is never wholly silent. */

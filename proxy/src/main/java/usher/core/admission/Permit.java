@@ -33,6 +33,9 @@ public interface Permit {
    */
   void complete(long uncompressedBytes);
 
-  /** The request ended in any other way, or was never sent. */
+  /** The request ended in any other way, so the server may still be at work on it. */
   void abandon();
+
+  /** The request was never sent. This too ends the permit. */
+  void returnUnused();
 }

@@ -3,7 +3,7 @@ package usher.core.admission;
 import usher.core.cost.Observation;
 
 /**
- * Measures one response. The exchange's thread writes, without the monitor, since that happens for
+ * Measures one response. The exchange's thread writes, without the lock, since that happens for
  * every chunk; timers read.
  */
 final class ResponseMeter {

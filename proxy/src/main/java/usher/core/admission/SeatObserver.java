@@ -15,6 +15,9 @@ public interface SeatObserver {
 
     void dequeued(int seats);
 
+    /** Its client left while it waited. */
+    void cancelled(long waitedNanos);
+
     void taken(int seats);
 
     void released(int seats, long heldNanos, boolean watch);

@@ -15,7 +15,7 @@ import usher.core.time.Clock;
 /**
  * Plays out the turn of a request that observe mode has let go ahead. It queues like any other, and
  * once started holds its seats for as long as the request would take on a server with no queue or,
- * where that cannot be estimated, for as long as it really took. Used under the monitor.
+ * where that cannot be estimated, for as long as it really took. Used under the lock.
  *
  * <p>Invariant: the place, the seats and the timer are each given back exactly once.
  */
@@ -51,7 +51,7 @@ final class Shadow implements Applicant {
     this.arrival = arrival;
     this.flow = flow;
     this.series = context.seats().series(flow);
-    this.wentAheadAt = context.monitor().nanos();
+    this.wentAheadAt = context.lock().nanos();
     this.job = context.job(arrival, flow, this);
   }
 
@@ -78,7 +78,7 @@ final class Shadow implements Applicant {
   @Override
   public void started() {
     decide(null, State.SEATED);
-    seatedAt = context.monitor().nanos();
+    seatedAt = context.lock().nanos();
     series.taken(job.estimate().width());
     long unloaded = context.estimator().unloadedNanos(job.estimate());
     if (unloaded > 0) {
@@ -86,7 +86,7 @@ final class Shadow implements Applicant {
     }
     if (work != null) {
       // Never at once: the scheduler is not to be called back.
-      timer = context.monitor().schedule(work.nanos(), this::release);
+      timer = context.lock().schedule(work.nanos(), this::release);
     }
   }
 
@@ -98,7 +98,7 @@ final class Shadow implements Applicant {
   @Override
   public void released() {
     series.released(
-        job.estimate().width(), context.monitor().nanos() - seatedAt, arrival.request().isWatch());
+        job.estimate().width(), context.lock().nanos() - seatedAt, arrival.request().isWatch());
   }
 
   /** The request's work at the server has ended. A turn that began later than it ends later too. */
@@ -106,7 +106,7 @@ final class Shadow implements Applicant {
     if (work == null) {
       work = seen;
       if (state == State.SEATED && shadows.isObserving() && seatedAt != wentAheadAt) {
-        timer = context.monitor().schedule(seatedAt - wentAheadAt, this::release);
+        timer = context.lock().schedule(seatedAt - wentAheadAt, this::release);
       } else {
         release();
       }
@@ -132,7 +132,7 @@ final class Shadow implements Applicant {
 
   private void decide(@Nullable Refusal refusal, State next) {
     ShadowResult outcome = new ShadowResult(context.waitedNanos(arrival), refusal);
-    context.monitor().defer(() -> result.complete(outcome));
+    context.lock().defer(() -> result.complete(outcome));
     if (isWaiting() || refusal != null) {
       shadows.heldBack(flow, outcome);
     }

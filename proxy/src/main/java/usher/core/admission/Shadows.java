@@ -16,7 +16,7 @@ final class Shadows {
   private final Set<Shadow> open = new LinkedHashSet<>();
   private Map<String, ShadowTotals> byLevel = new TreeMap<>();
 
-  /** Written under the monitor, like all the rest. */
+  /** Written under the lock, like all the rest. */
   private volatile boolean observing;
 
   Shadows(AdmissionContext context) {

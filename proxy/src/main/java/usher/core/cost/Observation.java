@@ -17,6 +17,9 @@ public record Observation(
     boolean whole,
     boolean heldBack) {
 
+  /** Of a request that never reached a server: a failure that took no time. */
+  public static final Observation UNSENT = new Observation(503, false, 0, 0, 0, false, false);
+
   public Observation cutShort() {
     return new Observation(status, statusBody, bytes, nanosToHeaders, nanos, false, heldBack);
   }

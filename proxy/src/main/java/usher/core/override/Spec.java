@@ -1,15 +1,10 @@
 package usher.core.override;
 
-import usher.core.request.Sha256;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import usher.core.request.Sha256;
 
 /**
  * An Override's spec as it was given, which may be invalid.

@@ -50,6 +50,11 @@ public final class EndpointLoad {
     return version;
   }
 
+  /** Whether a client that has seen this version would notice no change. Empty suits all. */
+  public boolean suits(String seen) {
+    return seen.isEmpty() || version.isEmpty() || version.equals(seen);
+  }
+
   /** A watch that resumes from before this would get a 410 here. */
   public void setOldestResourceVersion(long oldest) {
     oldestResourceVersion = oldest;

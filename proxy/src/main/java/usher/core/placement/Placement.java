@@ -47,11 +47,8 @@ public final class Placement {
     if (left.isEmpty()) {
       return null;
     }
-    if (!version.isEmpty()) {
-      left =
-          prefer(left, endpoint -> endpoint.version.equals(version) || endpoint.version.isEmpty());
-    }
     left = prefer(left, endpoint -> !failed.contains(endpoint));
+    left = prefer(left, endpoint -> endpoint.suits(version));
     // A watch uses up its affinity: when it resumes, it has no list's cache to keep up with.
     EndpointLoad chosen =
         hint.kind() == PlacementHint.Kind.WATCH

@@ -19,10 +19,10 @@ public final class Sha256 {
   }
 
   public static String hex(byte[] bytes) {
- return HexFormat.of().formatHex(of(bytes));
- }
+    return HexFormat.of().formatHex(of(bytes));
+  }
 
- public static String hex(String text) {
+  public static String hex(String text) {
     return hex(text.getBytes(UTF_8));
   }
 

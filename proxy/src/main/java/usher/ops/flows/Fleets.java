@@ -108,7 +108,7 @@ final class Fleets {
   private List<ShapeStats> shapes(List<Row> rows) {
     Map<Long, KindTally> byKey = new HashMap<>();
     for (Row row : rows) {
-      for (KindTally shape : row.shapes) {
+      for (KindTally shape : row.kinds) {
         shape.tally.at(moment);
         KindTally same = byKey.putIfAbsent(shape.key, shape);
         if (same != null) {
@@ -124,7 +124,7 @@ final class Fleets {
   }
 
   private ShapeStats shapeStats(KindTally counted) {
-    RequestKind shape = counted.shape;
+    RequestKind shape = counted.kind;
     return new ShapeStats(
         summary(shape, counted.namespaces),
         shape.verb(),

@@ -36,6 +36,7 @@ public final class FlowEntry {
 
   private boolean placed;
   private boolean queued;
+  private long queuedAt;
 
   /** In observe mode it stays queued, at the server or not, until its shadow's turn has come. */
   private boolean shadowed;
@@ -55,7 +56,11 @@ public final class FlowEntry {
   }
 
   public void queued() {
-    update(() -> setQueued(true));
+    update(
+        () -> {
+          queuedAt = ledger.moment();
+          setQueued(true);
+        });
   }
 
   public void decided(Admission.Decision decision) {
@@ -104,6 +109,9 @@ public final class FlowEntry {
   public void end() {
     update(
         () -> {
+          if (queued && !shadowed) {
+            waited(ledger.moment() - queuedAt);
+          }
           setQueued(shadowed);
           setAtServer(null);
           countBytes();
@@ -121,11 +129,11 @@ public final class FlowEntry {
   private void open() {
     long moment = ledger.moment();
     boolean first = !placed;
-    Row heir = first ? null : row.heir;
-    if (heir != null) {
-      shift(heir.tally, -1);
+    Row mergedInto = first ? null : row.mergedInto;
+    if (mergedInto != null) {
+      shift(mergedInto.tally, -1);
     }
-    if (first || heir != null) {
+    if (first || mergedInto != null) {
       placed = true;
       row = ledger.table.row(rowKey, user.name(), userAgent, moment);
       kind = row.kind(kindKey, request, user.groups(), moment);

@@ -72,19 +72,19 @@ final class FlowTable {
     }
     merged.values().removeIf(row -> row.tally.at(moment).isIdle());
     leaving.forEach((fleet, members) -> merge(fleet, members, moment));
-    rows.values().removeIf(row -> row.heir != null);
+    rows.values().removeIf(row -> row.mergedInto != null);
   }
 
   private void merge(Client fleet, List<Row> members, long moment) {
     if (members.size() >= Fleets.MIN_USERS && merged.size() < MAX_MERGED_ROWS) {
       merged.computeIfAbsent(fleet, Row::mergedOf);
     }
-    Row heir = merged.getOrDefault(fleet, others);
+    Row mergedInto = merged.getOrDefault(fleet, others);
     for (Row member : members) {
-      heir.tally.at(moment).absorb(member.tally);
-      member.shapes.clear();
+      mergedInto.tally.at(moment).absorb(member.tally);
+      member.kinds.clear();
       member.groups = List.of();
-      member.heir = heir;
+      member.mergedInto = mergedInto;
     }
   }
 

@@ -60,7 +60,7 @@ public final class Flows {
     double seconds = Tally.seconds(moment());
     for (Row row : rows()) {
       User user = new User(row.client.user(), "", row.groups, Map.of());
-      for (KindTally shape : row.shapes) {
+      for (KindTally shape : row.kinds) {
         List<String> namespaces = shape.namespaces.isEmpty() ? List.of("") : shape.namespaces;
         int parts = namespaces.size();
         for (int i = 0; i < parts; i++) {
@@ -68,7 +68,7 @@ public final class Flows {
               new Sample(
                   user,
                   row.client.userAgent(),
-                  shape.shape.example(namespaces.get(i)),
+                  shape.kind.example(namespaces.get(i)),
                   shape.tally.get(Count.REQUESTS) / seconds / parts,
                   (shape.tally.get(Gauge.WATCHES) + i) / parts));
         }

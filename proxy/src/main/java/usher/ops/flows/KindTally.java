@@ -5,12 +5,12 @@ import java.util.List;
 import usher.core.cost.WorkEstimate;
 import usher.ops.flows.Tally.Count;
 
-/** One client's requests of one shape. Not thread-safe. */
+/** One client's requests of one kind. Not thread-safe. */
 final class KindTally {
   static final int MAX_NAMESPACES = 8;
 
   final long key;
-  final RequestKind shape;
+  final RequestKind kind;
   final Tally tally;
 
   /** The latest distinct ones, oldest first. */
@@ -18,9 +18,9 @@ final class KindTally {
 
   String priorityLevel = "";
 
-  KindTally(long key, RequestKind shape, Tally tally) {
+  KindTally(long key, RequestKind kind, Tally tally) {
     this.key = key;
-    this.shape = shape;
+    this.kind = kind;
     this.tally = tally;
   }
 
@@ -41,7 +41,7 @@ final class KindTally {
   }
 
   KindTally copy(long moment) {
-    KindTally copy = new KindTally(key, shape, tally.copy(moment));
+    KindTally copy = new KindTally(key, kind, tally.copy(moment));
     copy.namespaces.addAll(namespaces);
     copy.priorityLevel = priorityLevel;
     return copy;

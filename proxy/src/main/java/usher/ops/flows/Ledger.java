@@ -31,7 +31,7 @@ final class Ledger {
 
   /**
    * Copies of the rows that are not idle. The lock is let go between rows, so that a reader never
-   * holds up requests for long; a row that is merged meanwhile is found in its heir.
+   * holds up requests for long; a row that is merged meanwhile is found in its mergedInto.
    */
   List<Row> copies() {
     List<Row> rows;
@@ -42,7 +42,7 @@ final class Ledger {
     for (Row row : rows) {
       synchronized (this) {
         long moment = moment();
-        if (row.heir == null && !row.tally.at(moment).isIdle()) {
+        if (row.mergedInto == null && !row.tally.at(moment).isIdle()) {
           copies.add(row.copy(moment));
         }
       }

@@ -7,14 +7,14 @@ import usher.core.request.RequestInfo;
 
 /** One client's numbers, or those of the clients that were merged to make room. Not thread-safe. */
 final class Row {
-  static final int MAX_SHAPES = 16;
+  static final int MAX_KINDS = 16;
   private static final int MAX_GROUP_CHARS = 2048;
 
   final Client client;
   final Client fleet;
   final boolean merged;
   final Tally tally;
-  final List<KindTally> shapes = new ArrayList<>(2);
+  final List<KindTally> kinds = new ArrayList<>(2);
   List<String> groups = List.of();
 
   /** Since the table last made room. */
@@ -24,7 +24,7 @@ final class Row {
   long recentBytes;
 
   /** The row that took over its numbers when it left the table. */
-  @Nullable Row heir;
+  @Nullable Row mergedInto;
 
   private Row(Client client, Client fleet, boolean merged, Tally tally) {
     this.client = client;
@@ -41,28 +41,28 @@ final class Row {
     return new Row(fleet, fleet, true, new Tally());
   }
 
-  /** A new shape displaces the lightest, so a client's costly shapes stay however many it has. */
+  /** A new kind displaces the lightest, so a client's costly kinds stay however many it has. */
   KindTally kind(long key, RequestInfo request, List<String> callersGroups, long moment) {
-    for (int i = 0; i < shapes.size(); i++) {
-      if (shapes.get(i).key == key) {
-        return shapes.get(i);
+    for (int i = 0; i < kinds.size(); i++) {
+      if (kinds.get(i).key == key) {
+        return kinds.get(i);
       }
     }
-    if (shapes.size() == MAX_SHAPES) {
-      shapes.remove(lightest(moment));
+    if (kinds.size() == MAX_KINDS) {
+      kinds.remove(lightest(moment));
     }
-    KindTally shape = new KindTally(key, RequestKind.of(request), new Tally());
-    shapes.add(shape);
+    KindTally kind = new KindTally(key, RequestKind.of(request), new Tally());
+    kinds.add(kind);
     groups = firstOf(callersGroups);
-    return shape;
+    return kind;
   }
 
   Row copy(long moment) {
     Row copy = new Row(client, fleet, merged, tally.copy(moment));
     copy.groups = groups;
-    for (KindTally shape : shapes) {
-      if (!shape.tally.at(moment).isIdle()) {
-        copy.shapes.add(shape.copy(moment));
+    for (KindTally kind : kinds) {
+      if (!kind.tally.at(moment).isIdle()) {
+        copy.kinds.add(kind.copy(moment));
       }
     }
     return copy;
@@ -71,10 +71,10 @@ final class Row {
   /** Adds a copy of the same client's row from another ledger. */
   Row absorb(Row other, long moment) {
     tally.at(moment).absorb(other.tally.at(moment));
-    for (KindTally more : other.shapes) {
-      KindTally same = shapes.stream().filter(each -> each.key == more.key).findAny().orElse(null);
+    for (KindTally more : other.kinds) {
+      KindTally same = kinds.stream().filter(each -> each.key == more.key).findAny().orElse(null);
       if (same == null) {
-        shapes.add(more);
+        kinds.add(more);
       } else {
         same.tally.at(moment);
         more.tally.at(moment);
@@ -87,9 +87,9 @@ final class Row {
   private int lightest(long moment) {
     int lightest = 0;
     long least = Long.MAX_VALUE;
-    for (int i = 0; i < shapes.size(); i++) {
-      shapes.get(i).tally.at(moment);
-      long weight = shapes.get(i).weight();
+    for (int i = 0; i < kinds.size(); i++) {
+      kinds.get(i).tally.at(moment);
+      long weight = kinds.get(i).weight();
       if (weight < least) {
         least = weight;
         lightest = i;

@@ -178,6 +178,12 @@ public final class RequestMetrics implements SeatObserver {
     }
 
     @Override
+    public void cancelled(long waitedNanos) {
+      rejected.labels(schema, level, "cancelled").inc();
+      waits.labels(schema, level, "false").observe(waitedNanos / 1e9);
+    }
+
+    @Override
     public void taken(int seats) {
       executingChild.inc();
       executingSeatsChild.inc(seats);

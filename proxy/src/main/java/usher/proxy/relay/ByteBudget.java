@@ -11,10 +11,6 @@ final class ByteBudget {
     this.limit = limit;
   }
 
-  boolean take(long bytes) {
-    return take(bytes, 1.0);
-  }
-
   /** Takes only while no more than this share is used, which keeps the rest for others. */
   boolean take(long bytes, double share) {
     if (used.addAndGet(bytes) <= limit * share) {

@@ -15,7 +15,7 @@ final class Drain {
   private static final long SPREAD_PER_EXCHANGE = Duration.ofMillis(50).toNanos();
 
   /** For clients to take their last bytes and hang up. */
-  private static final long FAREWELL = Duration.ofMillis(500).toNanos();
+  private static final long LINGER = Duration.ofMillis(500).toNanos();
 
   private final RelayContext context;
   private final List<Loop> loops;
@@ -57,7 +57,7 @@ final class Drain {
       loops.forEach(loop -> loop.events.execute(loop::lastCall));
     }
     if (context.counters().connections.get() == 0
-        || now - busyAt >= FAREWELL
+        || now - busyAt >= LINGER
         || now - startedAt >= graceNanos) {
       done.complete(null);
     }

@@ -60,7 +60,7 @@ final class EventScanner implements Boundaries {
   }
 
   /** True once, after the bookmark that the server sends right behind the initial events. */
-  boolean passedMark() {
+  boolean passedEndBookmark() {
     boolean passed = marked;
     marked = false;
     return passed;

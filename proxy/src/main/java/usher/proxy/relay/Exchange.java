@@ -225,7 +225,7 @@ final class Exchange implements StreamListener, Admitter.Listener, ClientSink.Ob
           if (state instanceof Responding) {
             endWatchAt(context.clock().nanos());
           } else {
-            answer(StatusResponse.of(refusal));
+            refuse(refusal);
           }
         });
   }
@@ -300,7 +300,7 @@ final class Exchange implements StreamListener, Admitter.Listener, ClientSink.Ob
 
   /** Does nothing to any other request, or if it is to end sooner. */
   void endWatchAt(long moment) {
-    if (state instanceof AtServer
+    if ((state instanceof AtServer || state instanceof Queued)
         && Objects.requireNonNull(request).isWatch()
         && (endAt.isEmpty() || moment - endAt.getAsLong() < 0)) {
       endAt = OptionalLong.of(moment);
@@ -331,7 +331,7 @@ final class Exchange implements StreamListener, Admitter.Listener, ClientSink.Ob
     if (verdict.isDone()) {
       identified(verdict.join());
     } else {
-      verdict.thenAcceptAsync(this::identified, loop.events);
+      verdict.thenAccept(later -> loop.events.execute(() -> identified(later)));
     }
   }
 
@@ -441,7 +441,7 @@ final class Exchange implements StreamListener, Admitter.Listener, ClientSink.Ob
     WatchTerms terms = WatchTerms.of(head);
     terms.applyTo(head.headers());
     return new WatchSink(
-        client, this, widerWindows, context.buffers().halfEvents().of(account), terms);
+        client, this, widerWindows, context.buffers().partialEvents().of(account), terms);
   }
 
   private void unanswered(RequestHead head, Outcome outcome) {
@@ -462,12 +462,16 @@ final class Exchange implements StreamListener, Admitter.Listener, ClientSink.Ob
   private void sweepWatch(long now) {
     WatchSink watch = openWatch();
     boolean midEvent = false;
-    if (watch != null && state instanceof Responding responding) {
+    if (watch != null && state instanceof Responding) {
       watch.sweep();
       midEvent = watch.isMidEvent();
-      if (endAt.isEmpty() && !midEvent && responding.call().shouldLeave(watch.isResumable())) {
-        endAt = OptionalLong.of(now);
-      }
+    }
+    if (endAt.isEmpty()
+        && !midEvent
+        && state instanceof Responding responding
+        && (watch != null || (isTunnel() && Objects.requireNonNull(request).isWatch()))
+        && responding.call().shouldLeave(watch != null && watch.isResumable())) {
+      endAt = OptionalLong.of(now);
     }
     if (endAt.isPresent() && now - endAt.getAsLong() >= (midEvent ? EVENT_WAIT_NANOS : 0)) {
       endAt = OptionalLong.empty();
@@ -484,7 +488,10 @@ final class Exchange implements StreamListener, Admitter.Listener, ClientSink.Ob
     boolean watch = openWatch() != null;
     // People page through logs and leave shells open.
     boolean mayGoUnread =
-        !watch && sink != null && (isTunnel() || Objects.requireNonNull(request).isLongRunning());
+        isTunnel()
+            || (sink != null
+                && Objects.requireNonNull(request).isLongRunning()
+                && !request.isWatch());
     if (!mayGoUnread
         && stalled
             >= (watch ? WriteStallTimeout.UNREAD_ENDED_WATCH : WriteStallTimeout.UNREAD_RESPONSE)
@@ -584,7 +591,11 @@ final class Exchange implements StreamListener, Admitter.Listener, ClientSink.Ob
       queued.ticket().cancel();
     } else if (last instanceof AtServer at) {
       at.call().cancel();
-      endPermit.accept(at.permit());
+      if (at.call().wasEverSent()) {
+        endPermit.accept(at.permit());
+      } else {
+        at.permit().returnUnused();
+      }
     }
     body.release();
     client.releaseWindow(0);
@@ -594,7 +605,7 @@ final class Exchange implements StreamListener, Admitter.Listener, ClientSink.Ob
 
   private static void handBack(Admission.Decision decision) {
     if (decision instanceof Admission.Admitted admitted) {
-      admitted.permit().abandon();
+      admitted.permit().returnUnused();
     }
   }
 }

@@ -29,7 +29,7 @@ record RelayContext(
   record Buffers(
       ByteBudget requests,
       CallerBudget widerWindows,
-      CallerBudget halfEvents,
+      CallerBudget partialEvents,
       UnreadBytes unread,
       Map<String, ClientQuota.Address> addresses) {
     Buffers(RelayLimits limits) {

@@ -94,7 +94,7 @@ record RequestHead(
       return TrafficClass.UPGRADE;
     }
     if (!callerKnown) {
-      return TrafficClass.APART;
+      return TrafficClass.ISOLATED;
     }
     if (info.isLongRunning()) {
       return TrafficClass.LONG_RUNNING;

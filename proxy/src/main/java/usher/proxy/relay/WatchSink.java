@@ -17,7 +17,7 @@ final class WatchSink extends ClientSink {
   private static final double WINDOW_SHARE = 0.5;
 
   private final WatchTerms terms;
-  private final CallerBudget.Account halfEvents;
+  private final CallerBudget.Account partialEvents;
   private boolean open;
   private boolean encoded;
 
@@ -28,10 +28,10 @@ final class WatchSink extends ClientSink {
       Stream client,
       Observer observer,
       CallerBudget.Account widerWindows,
-      CallerBudget.Account halfEvents,
+      CallerBudget.Account partialEvents,
       WatchTerms terms) {
     super(client, observer, widerWindows);
-    this.halfEvents = halfEvents;
+    this.partialEvents = partialEvents;
     this.terms = terms;
   }
 
@@ -43,7 +43,7 @@ final class WatchSink extends ClientSink {
     if (open
         && format != null
         && (!encoded || headers.contains(HttpHeaderNames.CONTENT_ENCODING, "gzip", true))) {
-      events = new WholeEvents(format, encoded, terms, halfEvents, client);
+      events = new WholeEvents(format, encoded, terms, partialEvents, client);
     }
     super.onHead(status, headers, end);
   }
@@ -55,11 +55,11 @@ final class WatchSink extends ClientSink {
       return;
     }
     observer.onBytes(data.readableBytes(), events.pass(data));
-    if (events.passedMark()) {
+    if (events.passedEndBookmark()) {
       observer.onInitialEventsEnded();
     }
     if (end) {
-      events.passHalf();
+      events.passPartial();
       client.end();
     } else {
       widenAfter(data.readableBytes(), 2 * Stream.INITIAL_WINDOW, WIDER_BY, WINDOW_SHARE);

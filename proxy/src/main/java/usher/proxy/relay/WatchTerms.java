@@ -10,13 +10,16 @@ import usher.core.request.Query;
  *
  * @param hasInitialEvents whether it begins with an event for each object. Those are in no order of
  *     version, so a client that resumes from among them never learns of the rest
- * @param waitsForMark whether the client knows that they are incomplete until the server marks
- *     their end, as with a streaming list
+ * @param waitsForEndBookmark whether the client knows that they are incomplete until the server
+ *     marks their end, as with a streaming list
  * @param resumes whether it asked for bookmarks, whose one use is to resume
  * @param hidesBookmarks whether usher asks for bookmarks itself, to see the initial events end
  */
 record WatchTerms(
-    boolean hasInitialEvents, boolean waitsForMark, boolean resumes, boolean hidesBookmarks) {
+    boolean hasInitialEvents,
+    boolean waitsForEndBookmark,
+    boolean resumes,
+    boolean hidesBookmarks) {
   private static final String BOOKMARKS = "allowWatchBookmarks";
 
   /** A table's first event carries its columns, and CBOR's events are not told apart. */
@@ -30,10 +33,7 @@ record WatchTerms(
         initial,
         bookmarks && head.info().isStreamingList(),
         bookmarks,
-        initial
-            && !bookmarks
-            && !head.upgrade()
-            && !NO_HIDING.matcher(head.get(HttpHeaderNames.ACCEPT)).find());
+        initial && !bookmarks && !NO_HIDING.matcher(head.get(HttpHeaderNames.ACCEPT)).find());
   }
 
   /**
@@ -51,6 +51,6 @@ record WatchTerms(
 
   /** Whether a clean end could hide from the client that initial events are missing. */
   boolean needsWarning() {
-    return hasInitialEvents && !waitsForMark;
+    return hasInitialEvents && !waitsForEndBookmark;
   }
 }

@@ -29,7 +29,7 @@ final class WholeEvents {
   private final Boundaries boundaries;
   private final CallerBudget.Account budget;
   private final Stream client;
-  private final ChunkQueue half = new ChunkQueue();
+  private final ChunkQueue partial = new ChunkQueue();
   private boolean midEvent;
   private boolean initialEventsSent;
   private int chargedBytes;
@@ -60,7 +60,7 @@ final class WholeEvents {
     for (int end; whole < to && (end = boundaries.next(data, whole, to)) >= 0; whole = end) {
       if (terms.hidesBookmarks() && scanner.wasBookmark() && gzip == null && !midEvent) {
         write(data, from, whole);
-        dropHalf();
+        dropPartial();
         from = end;
       }
       midEvent = false;
@@ -68,7 +68,7 @@ final class WholeEvents {
     }
     write(data, from, whole);
     if (whole < to && !midEvent && makeRoom(to - whole)) {
-      half.append(data, whole, to - whole);
+      partial.append(data, whole, to - whole);
     } else if (whole < to) {
       write(data, whole, to);
       midEvent = true;
@@ -77,8 +77,8 @@ final class WholeEvents {
   }
 
   /** True once, when the server has marked the end of the initial events. */
-  boolean passedMark() {
-    return scanner.passedMark();
+  boolean passedEndBookmark() {
+    return scanner.passedEndBookmark();
   }
 
   /**
@@ -87,18 +87,18 @@ final class WholeEvents {
    * so it is for a sweep and not for each read.
    */
   void passIfBalanced() {
-    if (half.bytes() == 0 || half.bytes() == examinedBytes) {
+    if (partial.bytes() == 0 || partial.bytes() == examinedBytes) {
       return;
     }
-    examinedBytes = half.bytes();
+    examinedBytes = partial.bytes();
     if (gzip != null && gzip.hasEventsSinceBoundary()) {
-      passHalf();
+      passPartial();
       midEvent = true;
     } else if (gzip == null && format == WatchFormat.JSON) {
       Nesting nesting = new Nesting();
-      half.forEach(chunk -> chunk.forEachByte(nesting));
+      partial.forEach(chunk -> chunk.forEachByte(nesting));
       if (nesting.depth == 0 && !nesting.inString) {
-        passHalf();
+        passPartial();
       }
     }
   }
@@ -109,7 +109,7 @@ final class WholeEvents {
   }
 
   boolean holdsPart() {
-    return half.bytes() > 0;
+    return partial.bytes() > 0;
   }
 
   boolean hasSentInitialEvents() {
@@ -131,28 +131,28 @@ final class WholeEvents {
     client.end();
   }
 
-  void passHalf() {
-    if (half.bytes() > 0) {
-      half.forEach(client::writeData);
-      dropHalf();
+  void passPartial() {
+    if (partial.bytes() > 0) {
+      partial.forEach(client::writeData);
+      dropPartial();
     }
   }
 
   /** Safe to repeat. */
   void close() {
-    dropHalf();
+    dropPartial();
     boundaries.close();
   }
 
   private void write(ByteBuf data, int from, int to) {
     if (from < to) {
-      passHalf();
+      passPartial();
       client.writeData(data, from, to - from);
     }
   }
 
   private boolean makeRoom(int bytes) {
-    int total = half.bytes() + bytes;
+    int total = partial.bytes() + bytes;
     if (total <= FREE_BYTES) {
       return true;
     }
@@ -163,10 +163,10 @@ final class WholeEvents {
     return true;
   }
 
-  private void dropHalf() {
+  private void dropPartial() {
     budget.giveBack(chargedBytes);
     chargedBytes = 0;
-    half.clear();
+    partial.clear();
     examinedBytes = 0;
   }
 

@@ -40,13 +40,15 @@ final class BalancedRoute implements Route {
   }
 
   @Override
-  public boolean tryElsewhere() {
+  public boolean tryElsewhere(boolean sameVersion) {
     if (endpoint == null || endpoint.equals(balancer.only())) {
       return false;
     }
-    failed = new ArrayList<>(failed);
-    failed.add(endpoint.load);
-    return balancer.takeRetry(failed);
+    List<EndpointLoad> tried = new ArrayList<>(failed);
+    tried.add(endpoint.load);
+    boolean allowed = balancer.takeRetry(tried, sameVersion ? pin.version : "");
+    failed = allowed ? tried : failed;
+    return allowed;
   }
 
   @Override
@@ -65,7 +67,7 @@ final class BalancedRoute implements Route {
   @Override
   public boolean shouldLeave(boolean resumable) {
     return counted
-        && balancer.takeEnding(
+        && balancer.takeRebalance(
             Objects.requireNonNull(endpoint),
             hint.resource(),
             resumable && returnsWhenHeard == balancer.returns());

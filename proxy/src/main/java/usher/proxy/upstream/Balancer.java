@@ -32,7 +32,7 @@ public final class Balancer {
   private static final double RETRIES_PER_STEP = 3;
 
   /** Each step ends at most one watch in this many, or two. */
-  private static final int WATCHES_PER_ENDING = 1000;
+  private static final int WATCHES_PER_REBALANCE = 1000;
 
   private final Connector connector;
   private final Placement placement = new Placement(new SplittableRandom());
@@ -50,7 +50,7 @@ public final class Balancer {
   private volatile boolean checked;
 
   private volatile int returns;
-  private volatile int endingsLeft;
+  private volatile int rebalanceBudget;
   private boolean rebalancing;
   private long lastReturnAt;
   private double retryBudget = MAX_RETRY_BUDGET;
@@ -115,7 +115,7 @@ public final class Balancer {
 
   /** Whether some watches are to be ended, so that idle ones must be looked at too. */
   public boolean isEndingWatches() {
-    return endingsLeft > 0;
+    return rebalanceBudget > 0;
   }
 
   @Override
@@ -144,10 +144,13 @@ public final class Balancer {
     placement.release(endpoint.load, hint);
   }
 
-  /** Whether a server is left to try, and the budget allows it. */
-  synchronized boolean takeRetry(List<EndpointLoad> failed) {
+  /** Whether a server that suits this version is left to try, and the budget allows it. */
+  synchronized boolean takeRetry(List<EndpointLoad> failed, String version) {
     if (retryBudget < 1
-        || endpoints.stream().noneMatch(each -> each.weight > 0 && !failed.contains(each.load))) {
+        || endpoints.stream()
+            .noneMatch(
+                each ->
+                    each.weight > 0 && !failed.contains(each.load) && each.load.suits(version))) {
       return false;
     }
     retryBudget--;
@@ -156,17 +159,17 @@ public final class Balancer {
   }
 
   /** Whether a watch is to be ended now, so that it comes back elsewhere. */
-  boolean takeEnding(Endpoint endpoint, String resource, boolean resumable) {
-    if (endingsLeft == 0 || (endpoint.listed && !resumable)) {
+  boolean takeRebalance(Endpoint endpoint, String resource, boolean resumable) {
+    if (rebalanceBudget == 0 || (endpoint.listed && !resumable)) {
       return false;
     }
     synchronized (this) {
-      int left = endingsLeft;
+      int left = rebalanceBudget;
       if (left == 0
           || (endpoint.listed && !(rebalancing && placement.hasTooMany(endpoint.load, resource)))) {
         return false;
       }
-      endingsLeft = left - 1;
+      rebalanceBudget = left - 1;
       ended++;
       return true;
     }
@@ -187,7 +190,7 @@ public final class Balancer {
       retryBudget = Math.min(MAX_RETRY_BUDGET, retryBudget + RETRIES_PER_STEP);
       weigh();
       forgetDrained();
-      allowEndings();
+      refillRebalanceBudget();
     }
   }
 
@@ -257,7 +260,7 @@ public final class Balancer {
     }
   }
 
-  private void allowEndings() {
+  private void refillRebalanceBudget() {
     // While versions differ, an ended watch would have to come back to the same ones.
     rebalancing =
         returns > 0
@@ -265,9 +268,9 @@ public final class Balancer {
             && !placement.versionsDiffer()
             && placement.isUneven();
     boolean draining =
-        endpoints.stream().anyMatch(each -> !each.listed)
+        endpoints.stream().anyMatch(each -> !each.listed && each.load.watches() > 0)
             && endpoints.stream().anyMatch(each -> each.weight > 0);
     int watches = endpoints.stream().mapToInt(endpoint -> endpoint.load.watches()).sum();
-    endingsLeft = rebalancing || draining ? Math.max(2, watches / WATCHES_PER_ENDING) : 0;
+    rebalanceBudget = rebalancing || draining ? Math.max(2, watches / WATCHES_PER_REBALANCE) : 0;
   }
 }

@@ -93,13 +93,13 @@ final class Endpoint implements ApiServer, ServerProbe {
   @Override
   public CompletableFuture<List<Principal>> namedAuthorities() {
     return dialer.namedAuthorities(
-        connector.home, connector.profile(TrafficClass.APART, Presentation.CALLER));
+        connector.home, connector.profile(TrafficClass.ISOLATED, Presentation.CALLER));
   }
 
   @Override
   public CompletableFuture<ApiClient.Response> ask(
       Presentation presentation, Http2Headers shown, String target, @Nullable String json) {
-    return client.ask(TrafficClass.APART, presentation, shown, target, json);
+    return client.ask(TrafficClass.ISOLATED, presentation, shown, target, json);
   }
 
   boolean isUp() {

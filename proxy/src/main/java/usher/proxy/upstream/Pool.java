@@ -14,7 +14,8 @@ import usher.proxy.http.Sockets;
 import usher.proxy.identity.Presentation;
 
 /**
- * One event loop's connections for one traffic class and one client certificate. Owned by that loop.
+ * One event loop's connections for one traffic class and one client certificate. Owned by that
+ * loop.
  */
 final class Pool {
   /** Handshakes are costly for the server, so a crowd's connections are opened a few at a time. */

@@ -7,8 +7,8 @@ public interface Route {
   /** Chooses a server, and returns its connections; or null if none answers. */
   @Nullable Pools choose();
 
-  /** Rules out the chosen server. Returns true if {@link #choose} may now give another. */
-  default boolean tryElsewhere() {
+  /** Rules out the chosen server and returns true, if {@link #choose} can then give another. */
+  default boolean tryElsewhere(boolean sameVersion) {
     return false;
   }
 

@@ -16,7 +16,7 @@ public enum TrafficClass {
    * Requests that may get a 401 or run as nobody. After either the server retires an HTTP/2
    * connection but keeps an HTTP/1.1 one, which spares it a handshake for each.
    */
-  APART(Transport.HTTP1),
+  ISOLATED(Transport.HTTP1),
   UPGRADE(Transport.TUNNEL),
   REVIEW(Transport.HTTP2_IF_POSSIBLE),
   /** usher's own calls, whose delay is taken for the server's. */
@@ -40,7 +40,7 @@ public enum TrafficClass {
    * can retire one HTTP/2 connection after another, but not one that a request has to itself.
    */
   public TrafficClass afterGoAways(int count) {
-    return count >= 2 && transport == Transport.HTTP2_IF_POSSIBLE ? APART : this;
+    return count >= 2 && transport == Transport.HTTP2_IF_POSSIBLE ? ISOLATED : this;
   }
 
   Transport transport() {

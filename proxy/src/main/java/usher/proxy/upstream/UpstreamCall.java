@@ -66,6 +66,7 @@ public final class UpstreamCall implements StreamRequest, StreamListener, Respon
   private int goAways;
   private int interimHeads;
   private boolean repeated;
+  private boolean everSent;
   private boolean active = true;
   private long activeAt;
 
@@ -111,6 +112,10 @@ public final class UpstreamCall implements StreamRequest, StreamListener, Respon
 
   public boolean isSent() {
     return stream != null;
+  }
+
+  public boolean wasEverSent() {
+    return everSent;
   }
 
   /** Sends more of the body, if {@link #isSent}. */
@@ -192,6 +197,7 @@ public final class UpstreamCall implements StreamRequest, StreamListener, Respon
   public void onStream(Stream opened) {
     UpstreamRequest sent = Objects.requireNonNull(request);
     stream = opened;
+    everSent = true;
     opened.listen(this);
     Objects.requireNonNull(server).prepare(sent.headers(), path, sent.presentation());
     opened.writeHeaders(sent.headers(), body.isAbsent());
@@ -200,7 +206,7 @@ public final class UpstreamCall implements StreamRequest, StreamListener, Respon
 
   @Override
   public void onUnreachable(Throwable cause) {
-    if (route.tryElsewhere()) {
+    if (route.tryElsewhere(false)) {
       loop.execute(this::attempt);
     } else {
       unreachable = cause;
@@ -288,7 +294,7 @@ public final class UpstreamCall implements StreamRequest, StreamListener, Respon
       return false;
     }
     route.refused();
-    if (!body.isWhole() || !route.tryElsewhere()) {
+    if (!body.isWhole() || !route.tryElsewhere(true)) {
       return false;
     }
     Objects.requireNonNull(stream).reset();
@@ -308,7 +314,7 @@ public final class UpstreamCall implements StreamRequest, StreamListener, Respon
       // The other idle HTTP/1.1 connections may be as dead, and no ping would have shown it.
       trafficClass = trafficClass == TrafficClass.BULK ? TrafficClass.LIST : trafficClass;
       // Without another server to go to, a new connection to this one may do.
-      route.tryElsewhere();
+      route.tryElsewhere(false);
       loop.execute(this::attempt);
     } else {
       end(Outcome.NOT_APPLIED);

@@ -28,11 +28,12 @@ class FlowControlTest {
   private static final User ALICE = user("alice");
 
   private final FakeClock clock = new FakeClock();
-  private FlowControl control;
+  private final Metrics metrics = new Metrics();
+private FlowControl control;
 
   /** The probes go unanswered, so capacity sees no delay. */
   private void start(boolean auto) {
-    FlowControl.Setup setup = Requests.setup(clock, Policy.builtIn());
+    FlowControl.Setup setup = new FlowControl.Setup(clock, Policy.builtIn(), WatchLimits.forHeap(4L << 30), metrics.requests());
     control =
         auto
             ? Requests.adaptive(setup, (target, answer) -> answer.accept(0), new Random(1))
@@ -76,6 +77,7 @@ class FlowControlTest {
     run(20_000);
 
     assertThat(gone.decisions()).isEmpty();
+assertThat(metrics.scrape()).contains("reason=\"cancelled\",} 1.0");
     assertThat(seatsInUse()).isZero();
   }
 
@@ -177,7 +179,15 @@ class FlowControlTest {
   }
 
   @Test
-  void hangingUpOnAListDoesNotFreeItsSeatsAtOnce() {
+void aListThatWasNeverSentFreesItsSeatsAtOnce() {
+  start(true);
+  send(ALICE, PODS).answer(5_000_000);
+  send(ALICE, PODS).permit().returnUnused();
+  assertThat(seatsInUse()).isZero();
+}
+
+@Test
+void hangingUpOnAListDoesNotFreeItsSeatsAtOnce() {
     start(true);
     send(ALICE, PODS).answer(5_000_000);
     send(ALICE, PODS).permit().abandon();

@@ -262,7 +262,7 @@ class FlowsTest {
 
     assertThat(flows.top().get(0).shapes().get(0).resource()).isEqualTo("pods");
     assertThat(flows.top().toString()).hasSizeLessThan(4000);
-    assertThat(flows.samples()).hasSize(Row.MAX_SHAPES);
+    assertThat(flows.samples()).hasSize(Row.MAX_KINDS);
   }
 
   @Test

@@ -42,7 +42,7 @@ class EventScannerTest {
       Integer last = boundaries.floor(to);
       assertThat(scan(scanner, Unpooled.wrappedBuffer(bytes).setIndex(from, to)))
           .isEqualTo(last == null ? 0 : Math.max(0, last - from));
-      assertThat(scanner.passedMark()).isEqualTo(from < markEnd && markEnd <= to);
+      assertThat(scanner.passedEndBookmark()).isEqualTo(from < markEnd && markEnd <= to);
     }
   }
 
@@ -51,7 +51,7 @@ class EventScannerTest {
     EventScanner scanner = new EventScanner(format, true, false);
     assertThat(scan(scanner, Unpooled.wrappedBuffer(first))).isBetween(0, first.length);
     assertThat(scan(scanner, Unpooled.wrappedBuffer(second))).isBetween(0, second.length);
-    assertThat(scanner.passedMark()).isFalse();
+    assertThat(scanner.passedEndBookmark()).isFalse();
   }
 
   /** How many of the bytes lie before the last boundary. */

@@ -65,13 +65,13 @@ public class EventsFuzzTest {
     for (int from = 0, to; from < bytes.length; from = to) {
       to = Math.min(bytes.length, from + random.nextInt(random.nextBoolean() ? 6 : 90));
       events.pass(Unpooled.wrappedBuffer(bytes).setIndex(from, to));
-      same(events.passedMark(), from < markEnd && markEnd <= to, "the mark", text);
+      same(events.passedEndBookmark(), from < markEnd && markEnd <= to, "the mark", text);
       int whole = ends.floor(to);
       holds(room < AMPLE || !events.isMidEvent(), "half an event is held if it fits", text);
       same(client.backlog(), events.isMidEvent() ? to : whole, "bytes passed on", text);
       holds(!events.isMidEvent() || whole < to, "a boundary is not mid-event", text);
     }
-    events.passHalf();
+    events.passPartial();
     same(client.drain(), text, "what the client got", text);
     holds(budget.take(room / 2, 1.0), "nothing is held at the end", text);
   }

@@ -96,6 +96,7 @@ class WatchTest {
     rig.gate.lastPermit.revoker.accept(refusal);
     assertThat(early.status()).isEqualTo(429);
     unanswered.awaitCancel();
+    assertThat(rig.refusals).containsEntry(Reason.WATCH_LIMIT, 1L);
 
     Call open = rig.connect(version).get(WATCH, ALICE);
     Call seen = begin(rig.server.next()).send(EVENT + "{");
@@ -168,6 +169,15 @@ class WatchTest {
     assertThat(quiet.isOpen()).isTrue();
   }
 
+  @Test
+  void anUnreadErrorThatAnswersAWatchIsResetLikeAnyResponse() {
+    Stalled error = stall(WATCH, 403);
+
+    skipUntilEnded(error, WriteStallTimeout.UNREAD_RESPONSE);
+
+    assertThat(error.call.resume().awaitEnd()).isEqualTo(Call.End.BROKEN);
+  }
+
   static Call begin(Call seen) {
     return seen.respond(200, "content-type", "application/json");
   }
@@ -180,8 +190,12 @@ class WatchTest {
       CompletableFuture<Void> sender) {}
 
   private Stalled stall(String target) {
+    return stall(target, 200);
+  }
+
+  private Stalled stall(String target, int status) {
     Call call = rig.connect(version).get(target, ALICE).pause();
-    Call seen = begin(rig.server.next());
+    Call seen = rig.server.next().respond(status, "content-type", "application/json");
     Gate.Lesson permit = rig.gate.lastPermit;
     AtomicBoolean flowing = new AtomicBoolean(true);
     CompletableFuture<Void> sender =

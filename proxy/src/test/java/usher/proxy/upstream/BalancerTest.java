@@ -152,9 +152,9 @@ class BalancerTest {
   }
 
   @Test
-  void movesStopWhenTheBudgetIsSpent() {
+  void retriesStopWhenTheBudgetIsSpent() {
     int moves = 0;
-    while (moves < 10_000 && balancer().takeRetry(List.of())) {
+    while (moves < 10_000 && balancer().takeRetry(List.of(), "")) {
       moves++;
     }
     assertThat(moves).isBetween(2000, 5000);
@@ -172,6 +172,35 @@ class BalancerTest {
     assertThat(answers(client)).containsOnly("b");
     setReadiness(a, 200, "warming");
     assertThat(answers(client)).containsOnly("b");
+  }
+
+  @Test
+  void aRefusalByTheOnlyServerOfAConnectionsVersionIsNotRetried() {
+    setReadiness(b, 500, "unready");
+    assertThat(client.get(MAPS + "/x", ALICE).text()).isEqualTo("a");
+    b.version = "v1.35.0";
+    setReadiness(b, 200, "warming");
+    a.seen.clear();
+    a.answer = call -> call.respond(429, "content-type", "text/plain").send("too many").end();
+
+    assertThat(client.get(MAPS + "/x", ALICE).text()).isEqualTo("too many");
+    assertThat(List.of(a.seen.size(), b.seen.size())).containsExactly(1, 0);
+  }
+
+  @Test
+  void aDrainedServerLosesItsWebSocketWatchesToo() {
+    setReadiness(b, 500, "unready");
+    a.answer = call -> call.respond(101, "connection", "Upgrade", "upgrade", "websocket");
+    Call watch =
+        rig.connect(Version.HTTP1)
+            .get(WATCH, "authorization", ALICE[1], "connection", "Upgrade", "upgrade", "websocket");
+    assertThat(watch.status()).isEqualTo(101);
+    setReadiness(b, 200, "warming");
+
+    balancer().configure(listOf(b));
+
+    Rig.until(() -> !watch.isOpen());
+    assertThat(balancer().ended()).isOne();
   }
 
   @Test

@@ -122,8 +122,7 @@ class UpstreamTest {
   @Test
   void theServersNameAndAuthorityAreVerified() {
     rig.location = new Location(rig.server.url(), "other.test", null, false);
-    assertFails(
-        rig.start().upstream.apiClient().call("GET", "/", null, Rig.TIMEOUT), "other.test");
+    assertFails(rig.start().upstream.apiClient().call("GET", "/", null, Rig.TIMEOUT), "other.test");
 
     rig.location = new Location(rig.server.url(), "api.test", null, false);
     assertServed();

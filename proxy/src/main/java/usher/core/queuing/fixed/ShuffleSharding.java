@@ -1,13 +1,11 @@
 package usher.core.queuing.fixed;
 
-import usher.core.request.Sha256;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import usher.core.policy.Flow;
+import usher.core.request.Sha256;
 
 /** Deals each flow a hand of queues, the same one that the API server would. */
 final class ShuffleSharding {

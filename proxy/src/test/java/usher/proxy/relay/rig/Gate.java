@@ -64,6 +64,11 @@ public final class Gate implements Admitter {
       events.add("ended abandoned");
     }
 
+    @Override
+    public void returnUnused() {
+      events.add("ended unused");
+    }
+
     boolean endedOnceAndLast() {
       return events.stream().filter(event -> event.startsWith("ended")).count() == 1
           && events.get(events.size() - 1).startsWith("ended");

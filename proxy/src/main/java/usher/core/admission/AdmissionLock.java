@@ -9,12 +9,12 @@ import usher.core.time.Clock;
  * The one lock over admission's state, and a clock whose timers hold it. Calls to the outside are
  * put off until the lock is free, since they may call back in.
  */
-final class Monitor implements Clock {
+final class AdmissionLock implements Clock {
   private final Clock clock;
-  private final Object lock = new Object();
+  private final Object mutex = new Object();
   private List<Runnable> deferred = new ArrayList<>();
 
-  Monitor(Clock clock) {
+  AdmissionLock(Clock clock) {
     this.clock = clock;
   }
 
@@ -41,7 +41,7 @@ final class Monitor implements Clock {
   <T> T call(Supplier<T> change) {
     T result;
     List<Runnable> calls;
-    synchronized (lock) {
+    synchronized (mutex) {
       result = change.get();
       if (deferred.isEmpty()) {
         return result;
