@@ -146,9 +146,9 @@ class FlowsTest {
             FlowStats::refusedPerSecond,
             FlowStats::meanWaitSeconds,
             FlowStats::longestWaitSeconds)
-        .containsExactly(tuple(1, 0, 0.5, 1.0, 2.0));
+        .containsExactly(tuple(1, 0, 0.5, 0.75, 2.0));
     assertThat(flows.takeInterval())
-        .isEqualTo(new Flows.Interval(4, 1, 1_000_000_000L, 2_000_000_000L));
+        .isEqualTo(new Flows.Interval(4, 1, 750_000_000L, 2_000_000_000L));
     assertThat(flows.takeInterval()).isEqualTo(new Flows.Interval(0, 0, 0, 0));
   }
 
