@@ -29,11 +29,13 @@ class FlowControlTest {
 
   private final FakeClock clock = new FakeClock();
   private final Metrics metrics = new Metrics();
-private FlowControl control;
+  private FlowControl control;
 
   /** The probes go unanswered, so capacity sees no delay. */
   private void start(boolean auto) {
-    FlowControl.Setup setup = new FlowControl.Setup(clock, Policy.builtIn(), WatchLimits.forHeap(4L << 30), metrics.requests());
+    FlowControl.Setup setup =
+        new FlowControl.Setup(
+            clock, Policy.builtIn(), WatchLimits.forHeap(4L << 30), metrics.requests());
     control =
         auto
             ? Requests.adaptive(setup, (target, answer) -> answer.accept(0), new Random(1))
@@ -77,7 +79,7 @@ private FlowControl control;
     run(20_000);
 
     assertThat(gone.decisions()).isEmpty();
-assertThat(metrics.scrape()).contains("reason=\"cancelled\",} 1.0");
+    assertThat(metrics.scrape()).contains("reason=\"cancelled\",} 1.0");
     assertThat(seatsInUse()).isZero();
   }
 
@@ -179,15 +181,15 @@ assertThat(metrics.scrape()).contains("reason=\"cancelled\",} 1.0");
   }
 
   @Test
-void aListThatWasNeverSentFreesItsSeatsAtOnce() {
-  start(true);
-  send(ALICE, PODS).answer(5_000_000);
-  send(ALICE, PODS).permit().returnUnused();
-  assertThat(seatsInUse()).isZero();
-}
+  void aListThatWasNeverSentFreesItsSeatsAtOnce() {
+    start(true);
+    send(ALICE, PODS).answer(5_000_000);
+    send(ALICE, PODS).permit().returnUnused();
+    assertThat(seatsInUse()).isZero();
+  }
 
-@Test
-void hangingUpOnAListDoesNotFreeItsSeatsAtOnce() {
+  @Test
+  void hangingUpOnAListDoesNotFreeItsSeatsAtOnce() {
     start(true);
     send(ALICE, PODS).answer(5_000_000);
     send(ALICE, PODS).permit().abandon();
