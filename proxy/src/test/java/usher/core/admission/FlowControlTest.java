@@ -20,6 +20,7 @@ import usher.core.request.Reason;
 import usher.core.request.User;
 import usher.core.time.FakeClock;
 import usher.core.watch.WatchLimits;
+import usher.ops.metrics.Metrics;
 import usher.testing.Requests;
 import usher.testing.Requests.Attempt;
 
