@@ -9,6 +9,12 @@ rules:
   - apiGroups: [flowcontrol.apiserver.k8s.io]
     resources: [flowschemas, prioritylevelconfigurations]
     verbs: [list, watch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list, watch]
+  # For the server's number of cores.
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
   - apiGroups: [usher.internal]
     resources: [overrides]
     verbs: [get, list, watch, create, update, delete]

@@ -52,6 +52,24 @@ final class TopTable {
     return lines.stream().map(line -> cut(line, size.columns())).toList();
   }
 
+  /** A line for each lane in which requests wait. */
+  List<String> bindingLimits() {
+    return status
+        .path("lanes")
+        .valueStream()
+        .filter(lane -> !lane.path("bindingLimit").asString("").isEmpty())
+        .map(
+            lane ->
+                "%s lane, %s seats, limited by %s: %s"
+                    .formatted(
+                        text(lane, "name"),
+                        text(lane, "limitSeats"),
+                        text(lane, "bindingLimit"),
+                        text(lane, "why")))
+        .map(Logging::printable)
+        .toList();
+  }
+
   private List<String> summary() {
     JsonNode history = status.path("history");
     JsonNode now = history.path(history.size() - 1);
@@ -73,6 +91,7 @@ final class TopTable {
             now.path("queued").asInt(0),
             delay.isNumber() ? ", server delay " + duration(delay.asDouble()) : "");
     List<String> lines = new ArrayList<>(List.of(state, load));
+    lines.addAll(bindingLimits());
     // By sentence, so that a narrow terminal cuts little.
     status
         .path("warnings")

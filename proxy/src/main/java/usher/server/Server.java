@@ -16,11 +16,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import usher.cluster.AggregatedApis;
 import usher.cluster.ClusterCache;
 import usher.cluster.ClusterOverrides;
 import usher.cluster.ClusterPolicy;
 import usher.cluster.ClusterTrust;
 import usher.cluster.Informer;
+import usher.cluster.KnownCapacity;
 import usher.cluster.ServerVersion;
 import usher.cluster.replicas.OverrideSync;
 import usher.config.RunningUsher;
@@ -126,6 +128,10 @@ public final class Server implements AutoCloseable {
       inputs.policy().onChange(objects -> flowControl.setPolicy(objects.policy()));
     }
 
+    if (flowControl.capacity().isPresent()) {
+      informers.add(own(new AggregatedApis(upstream.apiClient(), flowControl::setAggregatedApis)));
+    }
+
     Settings.Listen listen = settings.listen();
     admin = own(new AdminPort(settings, inputs, ready::get, metrics, flowControl));
     Routes routes = admin.routes();
@@ -176,7 +182,9 @@ public final class Server implements AutoCloseable {
 
     RelayMetrics.register(metrics, relay, upstream);
     CertificateMetrics.register(metrics, inputs);
-    own(new Poller("usher-capacity")).repeat(new OutsideLoadNotice(flowControl));
+    Poller capacity = own(new Poller("usher-capacity"));
+    capacity.repeat(new OutsideLoadNotice(flowControl));
+    capacity.repeatFromNow(new KnownCapacity(flowControl, upstream.balancer()::clientOf, cache));
     running = admin.describe(listen.address().withPort(relay.address().getPort()), endpoint);
 
     CompletableFuture<Optional<String>> tooOld = ServerVersion.problem(api, endpoint);

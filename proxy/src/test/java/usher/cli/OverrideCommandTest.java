@@ -71,7 +71,7 @@ class OverrideCommandTest {
 
       assertThat(run("explain GET /api/v1/pods --user-agent v/1").succeeded())
           .containsPattern("Override: +a.b: requestsPerSecond 0.5 per user for userAgent=v")
-          .contains("presumed to be", "It has no limit");
+          .contains("presumed small", "It has no limit");
       assertThat(run("override list").succeeded()).hasLineCount(3).containsPattern("lists .* True");
       run("override remove list").failedInOneLine(1, "did you mean \"lists\"?");
       run("override remove a.b").succeeded();

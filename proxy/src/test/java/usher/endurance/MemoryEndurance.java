@@ -21,7 +21,8 @@ import usher.lab.load.Flood;
 import usher.lab.load.Idlers;
 import usher.lab.load.LoadThread;
 import usher.lab.load.Request;
-import usher.lab.load.SlowServer;
+import usher.lab.load.ScriptedApi;
+import usher.lab.load.StandIn;
 import usher.testing.Planes;
 import usher.testing.SharedCluster;
 
@@ -147,8 +148,9 @@ class MemoryEndurance {
       Map<String, String> users = new HashMap<>(Map.of(plane.pki().token("alice"), "alice"));
       IntStream.range(0, count)
           .forEach(i -> users.put(token(i), "system:serviceaccount:n" + i + ":a"));
-      SlowServer server =
-          new SlowServer(plane.url().getPort(), plane.pki().load("server"), users, Duration.ZERO);
+      StandIn server =
+          new StandIn(
+              plane.url().getPort(), plane.pki().load("server"), new ScriptedApi(users, 0, 0));
       try (server) {
         endure(plane, "names", thread -> names(thread, count));
       }

@@ -265,7 +265,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
   }
 
   private void timeOut() {
-    if (isWaiting() && job != null) {
+    if (isWaiting() && job != null && !job.startAtWaitLimit()) {
       int retryAfter = job.adviseRetry(true);
       withdraw();
       refused(Reason.TIME_OUT, retryAfter);
@@ -335,9 +335,12 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
             context.lock(),
             meter,
             context.estimator()::quietNanos,
+            context.estimator().unloadedNanos(WorkEstimate.NOTHING),
             this::releaseSeats,
             this::workEnded);
-    if (estimate().hasWork() && !estimate().costly()) {
+    if (estimate().hasWork()
+        && !estimate().costly()
+        && estimate().basis() != WorkEstimate.Basis.UNMEASURED) {
       releaseSeats(meter.observe(now(), true, 0));
     }
   }
@@ -381,8 +384,7 @@ final class AdmittedRequest implements Admitter.Ticket, Permit, Applicant {
     }
     if (!observed) {
       observed = true;
-      context.estimator().learn(arrival, seen);
-      job.observe(seen, meter.server());
+      job.observe(seen, meter.server(), context.estimator().learn(arrival, seen));
     }
     if (seen.whole()) {
       setUnread(false);

@@ -3,6 +3,7 @@ package usher.core.admission;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -90,12 +91,9 @@ public final class FlowControl implements Admitter {
     return lock.call(
         () -> {
           Capacities capacity = new Capacities(lock, servers, probes -> guarded(probes, lock));
+          var scheduler = new AdaptiveScheduler(lock, capacity, random, setup.policy().levels());
           return new FlowControl(
-              setup,
-              lock,
-              watches,
-              new LearnedEstimator(lock, watches, capacity::roundTripNanos, capacity::delayNanos),
-              new AdaptiveScheduler(lock, capacity, random, setup.policy().levels()));
+              setup, lock, watches, new LearnedEstimator(lock, watches, scheduler), scheduler);
         });
   }
 
@@ -198,6 +196,20 @@ public final class FlowControl implements Admitter {
   /** Limits this replica to its part of the server. */
   public void setShare(ReplicaShare share) {
     lock.run(() -> context.scheduler().setShare(share));
+  }
+
+  /**
+   * Starts a server's limits from its cores or from earlier runs. Either is 0 if it is not known.
+   */
+  public void beginCapacity(String server, int cores, double rememberedSeats) {
+    if (adaptive != null) {
+      lock.run(() -> adaptive.begin(server, cores, rememberedSeats));
+    }
+  }
+
+  /** The API groups, each as {@code group/version}, that other servers answer for. */
+  public void setAggregatedApis(Set<String> groupVersions) {
+    lock.run(() -> context.estimator().setAggregatedApis(groupVersions));
   }
 
   public ShareDemand demand() {

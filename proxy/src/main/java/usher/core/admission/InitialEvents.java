@@ -36,6 +36,7 @@ final class InitialEvents {
       Clock clock,
       ResponseMeter meter,
       LongSupplier quietNanos,
+      long roundTripNanos,
       Consumer<Observation> onQuiet,
       Consumer<Observation> onEnd) {
     this.clock = clock;
@@ -44,7 +45,8 @@ final class InitialEvents {
     this.onQuiet = onQuiet;
     this.onEnd = onEnd;
     this.burstEndedAt = meter.headersAt();
-    this.timer = clock.schedule(Math.min(MAX_NANOS, quietPeriod()), this::look);
+    // The first window follows the headers at once, however far the server is.
+    this.timer = clock.schedule(Math.min(MAX_NANOS, quietPeriod(roundTripNanos)), this::look);
   }
 
   void cancel() {
@@ -55,9 +57,10 @@ final class InitialEvents {
   }
 
   /** A far server pauses for a round trip whenever it has used up its window. */
-  private long quietPeriod() {
+  private long quietPeriod(long notCounted) {
     return quietNanos.getAsLong()
-        + Math.min(EMPTY_AFTER_NANOS, 2 * (meter.headersAt() - meter.startedAt()));
+        + Math.min(
+            EMPTY_AFTER_NANOS, 2 * Math.max(0, meter.headersAt() - meter.startedAt() - notCounted));
   }
 
   private void look() {
@@ -79,7 +82,7 @@ final class InitialEvents {
     } else {
       timer =
           clock.schedule(
-              bursting ? Math.min(MAX_NANOS - age, quietPeriod()) : EMPTY_AFTER_NANOS - age,
+              bursting ? Math.min(MAX_NANOS - age, quietPeriod(0)) : EMPTY_AFTER_NANOS - age,
               this::look);
     }
   }

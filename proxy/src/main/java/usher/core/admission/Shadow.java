@@ -124,7 +124,7 @@ final class Shadow implements Applicant {
   }
 
   private void timeOut() {
-    if (isWaiting()) {
+    if (isWaiting() && !job.startAtWaitLimit()) {
       refused(Reason.TIME_OUT, job.adviseRetry(true));
       job.withdraw();
     }

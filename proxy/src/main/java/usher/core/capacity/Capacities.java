@@ -1,5 +1,7 @@
 package usher.core.capacity;
 
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -7,9 +9,6 @@ import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import usher.core.cost.Observation;
-import usher.core.request.Fingerprint;
-import usher.core.request.RequestInfo;
 import usher.core.time.Clock;
 
 /**
@@ -48,11 +47,11 @@ public final class Capacities {
   }
 
   public double cheapSeats() {
-    return sum(each -> each.capacity.cheapSeats());
+    return sum(each -> each.capacity.cheap().seats());
   }
 
   public double costlySeats() {
-    return sum(each -> each.capacity.costlySeats());
+    return sum(each -> each.capacity.costly().seats());
   }
 
   public long delayNanos() {
@@ -69,42 +68,55 @@ public final class Capacities {
 
   public void setObserving(boolean isObserving) {
     observing = isObserving;
-    followServers();
   }
 
-  /** Small requests that go to etcd show the server's delay. */
-  public void sample(String server, RequestInfo request, Observation seen) {
-    boolean read = request.verb().equals("get") && !request.query().has("resourceVersion");
-    boolean written =
-        request.isWrite() && !request.storesNothing() && !request.verb().equals("deletecollection");
-    Each each = named(server);
-    if (each != null
-        && request.resourceRequest()
-        && (read || written)
-        && seen.succeeded()
-        && seen.bytes() <= LatencySample.SMALL_RESPONSE_BYTES) {
-      each.delay.sample(
-          Fingerprint.add(Fingerprint.ofResource(request), read ? 0 : 1), seen.nanosToHeaders());
+  /** Why the largest server's limit stands where it does. */
+  public Constraint constraint(boolean costly) {
+    return Arrays.stream(all)
+        .filter(each -> each.weight > 0)
+        .map(each -> costly ? each.capacity.costly() : each.capacity.cheap())
+        .max(Comparator.comparingDouble(Limit::seats))
+        .orElseThrow()
+        .constraint();
+  }
+
+  /**
+   * Starts a server's limits from its cores or from earlier runs. Either is 0 if it is not known.
+   */
+  public void begin(String server, int cores, double rememberedSeats) {
+    followServers();
+    Each each = byName.get(server);
+    if (each != null) {
+      each.capacity.begin(cores, rememberedSeats);
     }
   }
 
-  public void ended(String server, LatencySample sample) {
+  /** By server, the costly seats that are worth remembering. */
+  public Map<String, Double> provenSeats() {
+    Map<String, Double> proven = new LinkedHashMap<>();
+    byName.forEach((name, each) -> proven.put(name, each.capacity.provenSeats()));
+    return proven;
+  }
+
+  public void sample(String server, LatencySample sample) {
     Each each = named(server);
     // While observing, its time at the server has nothing to do with the lane's seats.
     if (each != null && each.weight > 0 && !observing) {
-      each.capacity.ended(sample.times(each.weight * each.capacity.costlySeats() / costlySeats()));
+      each.capacity.sample(
+          sample.times(each.weight * each.capacity.costly().seats() / costlySeats()));
     }
   }
 
-  /** To be called every {@link Capacity#STEP_NANOS}. */
+  /** To be called every {@link Tuning#stepNanos}. */
   public void step(Load cheap, Load costly) {
     followServers();
     double cheapSeats = cheapSeats();
     double costlySeats = costlySeats();
     for (Each each : all) {
       each.capacity.step(
-          cheap.times(each.weight * each.capacity.cheapSeats() / cheapSeats),
-          costly.times(each.weight * each.capacity.costlySeats() / costlySeats));
+          cheap.times(each.weight * each.capacity.cheap().seats() / cheapSeats),
+          costly.times(each.weight * each.capacity.costly().seats() / costlySeats),
+          observing);
     }
   }
 
@@ -116,9 +128,11 @@ public final class Capacities {
       Each each = byName.get(server.url());
       each = each == null ? new Each(clock, guard.apply(server)) : each;
       each.weight = server.weight();
-      each.capacity.setObserving(observing);
+
       server.setCapacity(
-          each.capacity.cheapSeats(), each.capacity.costlySeats(), each.capacity.delayNanos());
+          each.capacity.cheap().seats(),
+          each.capacity.costly().seats(),
+          each.capacity.delayNanos());
       kept.put(server.url(), each);
     }
     byName.values().stream()

@@ -1,137 +1,121 @@
 package usher.core.capacity;
 
+import static usher.core.capacity.Tuning.TUNING;
 import static usher.core.cost.WorkEstimate.CORE_SEATS;
 
 import usher.core.time.Clock;
 
-/**
- * Steers the limits of the cheap and the costly lane, so that the server is busy but its delay
- * stays near a target.
- *
- * <p>Each step multiplies a limit by {@code (target / delay) ^ GAIN}, within bounds. Below the
- * target any lane that is full grows. Above it one lane is cut: the costly one, unless it makes
- * only a small part of the work. Steps are proportional, so 64 cores are found about as fast as 2.
- */
+/** One server's limits, by the law that the package describes. */
 public final class Capacity {
-  public static final long STEP_NANOS = 100_000_000;
-  public static final double CHEAP_FLOOR_SEATS = CORE_SEATS / 2.0;
+  public static final double CHEAP_FLOOR_SEATS = 4;
+  public static final double SLOW_FLOOR_SEATS = 2;
   public static final double COSTLY_FLOOR_SEATS = CORE_SEATS / 4.0;
-
-  /** A time slice of Go's and a half: every core is busy, and next to nothing waits. */
-  private static final double TARGET_NANOS = 15_000_000;
-
-  /** A long path has jitter of its own. */
-  private static final double TARGET_PER_ROUND_TRIP = 0.15;
-
-  private static final double GAIN = 0.07;
-  private static final double DEEPEST_CUT = 0.75;
-  private static final double STEEPEST_RISE = 1.12;
-
-  /** The part of the work that costly requests keep when cheap ones flood too. */
-  private static final double COSTLY_SHARE = 0.25;
 
   private final Clock clock;
   private final ServerDelay delay;
   private final OutsideLoad outside = new OutsideLoad();
-  private final SeatLimit cheap = new SeatLimit(CHEAP_FLOOR_SEATS, 4 * CORE_SEATS);
-  private final SeatLimit costly = new SeatLimit(COSTLY_FLOOR_SEATS, 2 * CORE_SEATS);
-  private final GradientLimit gradient;
+  private final DelayLimit cheap = new DelayLimit(SLOW_FLOOR_SEATS, TUNING.cheapSeats());
+  private final DelayLimit costly =
+      new DelayLimit(COSTLY_FLOOR_SEATS, base(TUNING.presumedCores()));
+  private final GradientLimit gradient = new GradientLimit(base(TUNING.presumedCores()));
   private long delayNanos;
   private double cheapWork;
   private double costlyWork;
-  private double cheapSeatsBeforeTest;
-  private double cheapUseBeforeTest;
+  private double leastCheapSeats;
+  private double provenSeats;
 
-  private boolean observing;
-
-  public Capacity(Clock clock, ServerDelay delay) {
+  Capacity(Clock clock, ServerDelay delay) {
     this.clock = clock;
     this.delay = delay;
-    this.gradient = new GradientLimit(clock.nanos());
   }
 
-  public double cheapSeats() {
-    return cheap.seats();
+  Limit cheap() {
+    return cheap;
   }
 
-  public double costlySeats() {
-    return Math.min(costly.seats(), gradient.seats());
+  Limit costly() {
+    return Limit.least(costly, gradient);
   }
 
-  public void ended(LatencySample sample) {
-    gradient.ended(sample, delay.roundTripNanos(), clock.nanos());
+  /** Either is 0 if it is not known. */
+  void begin(int cores, double rememberedSeats) {
+    double base = base(cores == 0 ? TUNING.presumedCores() : cores);
+    if (cores > 0 || rememberedSeats > base) {
+      costly.begin(base, Math.max(base, rememberedSeats));
+      gradient.begin(base, Math.max(base, rememberedSeats));
+    }
   }
 
-  /** The server's delay at the last step. */
-  public long delayNanos() {
+  /** The costly seats that were last all in use with no wait at the server, or 0. */
+  double provenSeats() {
+    return provenSeats;
+  }
+
+  void sample(LatencySample sample) {
+    gradient.sample(sample, clock.nanos());
+  }
+
+  long delayNanos() {
     return delayNanos;
   }
 
-  /** Whether the server is slow for reasons that cutting seats does not mend. */
-  public boolean hasOutsideLoad() {
+  boolean hasOutsideLoad() {
     return outside.isPresent();
   }
 
-  /**
-   * While limits hold nothing back, a cut cannot help: they stay where the server last bore them.
-   */
-  public void setObserving(boolean isObserving) {
-    observing = isObserving;
-  }
-
-  /** To be called every {@link #STEP_NANOS}. */
-  public void step(Load cheapLoad, Load costlyLoad) {
-    delayNanos = delay.nanos();
+  /** While observing, limits hold nothing back, so a cut cannot help. */
+  void step(Load cheapLoad, Load costlyLoad, boolean observing) {
+    delayNanos = delay.meanNanos();
     if (delay.isUnreachable()) {
-      cheap.restart();
-      costly.restart();
-      outside.endTest();
       return;
     }
     cheapWork += 0.1 * (cheapLoad.workNanos() - cheapWork);
-    // A long list is paid for when it starts, but keeps its core for as long as it holds seats.
-    double costlyHeld = (double) costlyLoad.seats() / CORE_SEATS * STEP_NANOS;
-    costlyWork += 0.1 * (Math.max((double) costlyLoad.workNanos(), costlyHeld) - costlyWork);
-
-    double target = TARGET_NANOS + TARGET_PER_ROUND_TRIP * delay.roundTripNanos();
+    costlyWork +=
+        0.1 * ((double) costlyLoad.seats() / CORE_SEATS * TUNING.stepNanos() - costlyWork);
+    double jitter = TUNING.jitterPart() * delay.roundTripNanos();
+    double target = TUNING.targetNanos() + jitter;
     outside.observe(delayNanos, target, clock.nanos());
-    gradient.observe(delayNanos / target, costlyLoad);
-    boolean steering = cheapLoad.full() || costlyLoad.full() || delayNanos > target;
-    if (steering) {
+    gradient.step(costlyLoad, clock.nanos());
+
+    boolean probesWait =
+        delayNanos > TUNING.targetNanos() / 2.0 + jitter + outside.toleratedNanos();
+    boolean busy = cheapLoad.full() || costlyLoad.full() || delayNanos > target;
+    if (busy) {
       delay.alert();
     }
-    if (!steering || outside.isPresent()) {
-      delay.passUnloaded(STEP_NANOS);
+    if (!busy || outside.isPresent()) {
+      delay.passUnloaded(TUNING.stepNanos());
     }
-
-    double factor = Math.pow((target + outside.toleratedNanos()) / Math.max(1, delayNanos), GAIN);
-    if (factor >= 1) {
-      outside.endTest();
-      cheap.grow(Math.min(STEEPEST_RISE, factor), cheapLoad);
-      costly.grow(Math.min(STEEPEST_RISE, factor), costlyLoad);
-      gradient.allowForHanging(costlyLoad, clock.nanos());
+    if (delay.leastNanos() <= target + outside.toleratedNanos()) {
+      provenSeats = costlyLoad.full() && !probesWait ? costly().seats() : provenSeats;
+      cheap.rise(cheapLoad, probesWait);
+      costly.rise(costlyLoad, probesWait);
     } else if (!observing) {
-      cut(Math.max(DEEPEST_CUT, factor), cheapLoad, costlyLoad);
+      cut(cheapLoad, costlyLoad);
     }
   }
 
-  private void cut(double factor, Load cheapLoad, Load costlyLoad) {
-    if (outside.beginsTest()) {
-      cheapSeatsBeforeTest = cheap.seats();
-      cheapUseBeforeTest = cheap.effective(cheapLoad);
+  /** Half a core is left for all the requests that are not costly. */
+  private static double base(int cores) {
+    return Math.max(1, cores - 0.5) * CORE_SEATS;
+  }
+
+  private void cut(Load cheapLoad, Load costlyLoad) {
+    if (outside.mayCutDeeper()) {
+      // Cheap requests keep a third until the cut shows a gain.
+      leastCheapSeats = Math.min(cheap.seats(), cheapLoad.peakSeats()) / 3;
     }
-    boolean costlyToBlame = costlyWork > COSTLY_SHARE * (cheapWork + costlyWork);
-    if (costlyToBlame && !costly.isAtFloor()) {
-      // Requests are not interrupted, so the last cut may still be taking effect.
-      if (costlyLoad.seats() <= costly.seats() + CORE_SEATS) {
-        costly.cut(factor, costlyLoad);
-      }
-    } else if (!cheap.isAtFloor() && cheap.seats() > cheapUseBeforeTest / 3) {
-      // Cheap requests keep a third until the cut shows a gain. A half could hide the gain, since
-      // the smoothed delay never shows the peak from which it fell.
-      cheap.cut(factor, cheapLoad);
-    } else if (outside.outlastsDeepCut(clock.nanos())) {
-      cheap.raiseTo(cheapSeatsBeforeTest);
+    boolean costlyFirst = costlyWork > TUNING.costlyShare() * (cheapWork + costlyWork);
+    // Requests are not interrupted, so a cut takes effect only as they end.
+    boolean cutting =
+        (costlyFirst
+                && (costly.cut(costlyLoad, 0) || costlyLoad.seats() > costly.seats() + CORE_SEATS))
+            || cheap.cut(cheapLoad, leastCheapSeats)
+            || cheapLoad.seats() > cheap.seats() + CORE_SEATS;
+    if (cutting) {
+      outside.stillCutting();
+    } else {
+      outside.passAtDeepCut(clock.nanos());
     }
   }
 }

@@ -18,25 +18,33 @@ final class BestTimes {
       Caffeine.newBuilder().maximumSize(MAX_KINDS).executor(Runnable::run).build();
   private final Clock clock;
 
-  private record Best(double nanos, long seenAt) {}
+  /** It ages only up to the last request that missed it, so idleness makes nothing slow. */
+  private record Best(double nanos, long seenAt, long missedAt) {}
 
   BestTimes(Clock clock) {
     this.clock = clock;
   }
 
+  /** 0 for a kind that has not been seen. */
+  double of(long kind) {
+    Best best = byKind.getIfPresent(kind);
+    return best == null ? 0 : aged(best);
+  }
+
   /** Takes one request's time, and returns its kind's best. */
   double including(long kind, double nanos) {
-    long now = clock.nanos();
     Best best = byKind.getIfPresent(kind);
-    if (best != null) {
-      double aged =
-          Math.max(WorkEstimate.SEAT_NANOS, best.nanos())
-              * Math.pow(2, (now - best.seenAt()) / DOUBLING_NANOS);
-      if (aged < nanos) {
-        return aged;
-      }
+    best = best == null ? null : new Best(best.nanos(), best.seenAt(), clock.nanos());
+    if (best != null && aged(best) < nanos) {
+      byKind.put(kind, best);
+      return aged(best);
     }
-    byKind.put(kind, new Best(nanos, now));
+    byKind.put(kind, new Best(nanos, clock.nanos(), clock.nanos()));
     return nanos;
+  }
+
+  private static double aged(Best best) {
+    return Math.max(WorkEstimate.SEAT_NANOS, best.nanos())
+        * Math.pow(2, (best.missedAt() - best.seenAt()) / DOUBLING_NANOS);
   }
 }

@@ -42,17 +42,21 @@ final class EstimateReasons {
     if (estimate.measured() && estimate.bytes() > 0) {
       reasons.add(
           "Responses to requests like this were measured at " + size(estimate.bytes()) + ".");
-    } else if (!estimate.measured() && collection) {
+    } else if (estimate.basis() == WorkEstimate.Basis.UNMEASURED) {
+      reasons.add("Its size is not measured, so it is presumed small and charged afterwards.");
+    } else if (!estimate.measured() && collection && estimate.costly()) {
       reasons.add(
-          "Its size is not measured, so it is presumed to be "
-              + size(estimate.bytes())
-              + ": the worst that this collection has shown, and costly in any case.");
+          "Its size is not measured, so it is presumed as costly as this collection's worst, or this user's last new lists.");
     } else if (request.isWrite()) {
       reasons.add("No write like this has been measured, so its body decides the estimate.");
     } else if (request.isWatch() && !request.query().sendsInitialEvents()) {
       reasons.add("It resumes from a version, so the server sends no initial events.");
     } else {
       reasons.add("It is not known to have a large response, so it has the least estimate.");
+    }
+    if (estimate.basis() == WorkEstimate.Basis.SLOW) {
+      reasons.add(
+          "It takes long, but that may be in a webhook or an aggregated API, and is not counted as work.");
     }
     addPaging(request, reasons);
     addEvents(request, estimate, watches, reasons);

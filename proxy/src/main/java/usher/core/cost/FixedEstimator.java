@@ -76,13 +76,14 @@ public final class FixedEstimator implements WorkEstimator {
   }
 
   @Override
-  public void learn(Arrival arrival, Observation seen) {
+  public long learn(Arrival arrival, Observation seen) {
     RequestInfo request = arrival.request();
     if (sendsCollection(request) && seen.succeeded() && seen.whole()) {
       sizes
           .open(Shape.exact(request), (double) seen.bytes(), 0)
           .averageBytes((double) seen.bytes());
     }
+    return 0;
   }
 
   private int collectionSeats(RequestInfo request, int cap) {

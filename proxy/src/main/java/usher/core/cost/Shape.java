@@ -10,7 +10,7 @@ import usher.core.request.RequestInfo;
  * Keys under which sizes are remembered, from the narrowest to the widest. Whatever does not bear
  * on the size is left out: time-outs, the version's number, a page's token, unknown parameters.
  */
-final class Shape {
+public final class Shape {
   private static final long PAGE_SIZES_APART = 1 << 20;
 
   private Shape() {}
@@ -21,7 +21,7 @@ final class Shape {
   }
 
   /** This very query, in any encoding. */
-  static long exact(RequestInfo request) {
+  public static long exact(RequestInfo request) {
     Query query = request.query();
     long shape =
         add(add(scope(request), request.name()), Math.min(PAGE_SIZES_APART, pageSize(request)));
@@ -31,7 +31,7 @@ final class Shape {
   }
 
   /** Queries that differ only in the values that they select, as the kubelets' do. */
-  static long family(RequestInfo request) {
+  public static long family(RequestInfo request) {
     Query query = request.query();
     long shape =
         add(

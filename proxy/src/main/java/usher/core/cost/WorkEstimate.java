@@ -8,7 +8,6 @@ package usher.core.cost;
  * @param workNanos the time of one core, events included; 0 under a number of seats, where it is
  *     not estimated
  * @param bytes the size of its response, or 0
- * @param measured false while this is a presumption
  */
 public record WorkEstimate(
     int initialSeats,
@@ -16,7 +15,19 @@ public record WorkEstimate(
     long additionalLatencyNanos,
     long workNanos,
     long bytes,
-    boolean measured) {
+    Basis basis) {
+  /** What an estimate rests on. */
+  public enum Basis {
+    MEASURED,
+    PRESUMED,
+    /** A list or a watch that may be of any size, though nothing suggests that it is large. */
+    UNMEASURED,
+    /**
+     * It takes long, in a webhook or an aggregated API, or in work that cannot be told from those.
+     */
+    SLOW
+  }
+
   /** Seats that stand for one busy core. A seat is a millisecond of work in flight. */
   public static final int CORE_SEATS = 16;
 
@@ -30,15 +41,19 @@ public record WorkEstimate(
   public static final WorkEstimate NOTHING = new WorkEstimate(0, 0, 0);
 
   public static final WorkEstimate ONE_SEAT = new WorkEstimate(1, 0, 0);
-  static final WorkEstimate SMALLEST = new WorkEstimate(1, 0, 0, SEAT_NANOS, 0, true);
+  static final WorkEstimate SMALLEST = new WorkEstimate(1, 0, 0, SEAT_NANOS, 0, Basis.PRESUMED);
 
   /** In seats alone, as the API server makes it. */
   public WorkEstimate(int initialSeats, int finalSeats, long additionalLatencyNanos) {
-    this(initialSeats, finalSeats, additionalLatencyNanos, 0, 0, false);
+    this(initialSeats, finalSeats, additionalLatencyNanos, 0, 0, Basis.PRESUMED);
   }
 
   public int width() {
     return Math.max(initialSeats, finalSeats);
+  }
+
+  public boolean measured() {
+    return basis == Basis.MEASURED || (basis == Basis.SLOW && bytes > 0);
   }
 
   public boolean hasWork() {

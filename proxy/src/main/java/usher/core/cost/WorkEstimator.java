@@ -1,6 +1,7 @@
 package usher.core.cost;
 
 import java.util.List;
+import java.util.Set;
 import usher.core.request.Arrival;
 import usher.core.request.RequestInfo;
 
@@ -27,5 +28,9 @@ public interface WorkEstimator {
   /** How long a watch must be quiet for its initial events to count as sent. */
   long quietNanos();
 
-  void learn(Arrival arrival, Observation seen);
+  /** Returns the time of one core that the request may have used, or 0 if that is not estimated. */
+  long learn(Arrival arrival, Observation seen);
+
+  /** The API groups, each as {@code group/version}, that other servers answer for. */
+  default void setAggregatedApis(Set<String> groupVersions) {}
 }

@@ -24,7 +24,12 @@ public interface Job {
    * All that will be seen of the response from this server. Comes before {@link #finish}, if that
    * is still to come.
    */
-  void observe(Observation seen, String server);
+  void observe(Observation seen, String server, long usedNanos);
+
+  /** It has waited as long as it may. Returns true if it is started regardless. */
+  default boolean startAtWaitLimit() {
+    return false;
+  }
 
   /**
    * Counts the response as waiting for a slow reader, or no longer. Returns whether this scheduler

@@ -25,10 +25,4 @@ public record Arrival(
     int slash = userAgent.indexOf('/');
     return slash < 0 ? userAgent : userAgent.substring(0, slash);
   }
-
-  /** The same for one program's requests of one verb on one resource, in any namespace. */
-  public long program() {
-    return Fingerprint.add(
-        Fingerprint.add(Fingerprint.ofResource(request), request.verb()), product(userAgent));
-  }
 }

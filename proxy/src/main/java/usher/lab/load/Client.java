@@ -50,6 +50,13 @@ public final class Client {
     }
   }
 
+  /** Completes when the request has ended, however. Safe on any thread. */
+  public CompletableFuture<?> call(Request request) {
+    CompletableFuture<Attempt> ended = new CompletableFuture<>();
+    thread.execute(() -> send(request, BodyReader.EVERYTHING, ended::complete));
+    return ended;
+  }
+
   private CompletableFuture<Boolean> sendEach(Iterator<Request> unsent) {
     if (!unsent.hasNext()) {
       return CompletableFuture.completedFuture(true);

@@ -13,28 +13,40 @@ import java.util.function.LongFunction;
 public final class Pacer {
   private static final int RETRIES = 10;
 
-  private final Client client;
+  private final List<Client> clients;
+  private final LoadThread thread;
   private final long period;
+  private final long count;
   private final LongFunction<Request> requests;
   private final long start = System.nanoTime();
   private final List<Sample> samples = new ArrayList<>();
 
-  private Pacer(Client client, Duration period, LongFunction<Request> requests) {
-    this.client = client;
+  private Pacer(List<Client> clients, Duration period, long count, LongFunction<Request> requests) {
+    this.clients = clients;
+    this.thread = clients.get(0).thread();
+    this.count = count;
     this.period = period.toNanos();
     this.requests = requests;
   }
 
   /** Runs until the client's thread closes. Requests are numbered from 1. */
   public static Pacer start(Client client, Duration period, LongFunction<Request> requests) {
-    Pacer pacer = new Pacer(client, period, requests);
-    client.thread().execute(pacer::tick);
+    return start(List.of(client), period, Long.MAX_VALUE, requests);
+  }
+
+  /**
+   * Sends {@code count} requests, from clients of one thread in turn. With no period, all at once.
+   */
+  public static Pacer start(
+      List<Client> clients, Duration period, long count, LongFunction<Request> requests) {
+    Pacer pacer = new Pacer(clients, period, count, requests);
+    pacer.thread.execute(pacer::tick);
     return pacer;
   }
 
   /** The requests that were due from {@code from} until before {@code until}. */
   public List<Sample> between(long from, long until) {
-    List<Sample> all = client.thread().ask(() -> List.copyOf(samples));
+    List<Sample> all = thread.ask(() -> List.copyOf(samples));
     long now = System.nanoTime();
     return all.stream()
         .filter(sample -> sample.due() - from >= 0 && sample.due() - until < 0)
@@ -47,26 +59,53 @@ public final class Pacer {
     while ((due = start + samples.size() * period) - System.nanoTime() <= 0) {
       samples.add(new Sample(due, 0, false, 0, 0, null));
       attempt(samples.size() - 1, requests.apply(samples.size()));
+      if (samples.size() == count) {
+        return;
+      }
     }
-    client.thread().after(Duration.ofNanos(due - System.nanoTime()), this::tick);
+    thread.after(Duration.ofNanos(due - System.nanoTime()), this::tick);
   }
 
   private void attempt(int index, Request request) {
-    client.send(
-        request,
-        BodyReader.EVERYTHING,
-        attempt -> {
-          Sample before = samples.get(index);
-          int refusals = before.refusals() + (attempt.refused() ? 1 : 0);
-          int serverRefusals = before.serverRefusals() + (attempt.refusedByServer() ? 1 : 0);
-          boolean again = attempt.refused() && refusals <= RETRIES;
-          String fault = again || attempt.served() ? null : attempt.cause();
-          long nanos = System.nanoTime() - before.due();
-          samples.set(
-              index, new Sample(before.due(), nanos, !again, refusals, serverRefusals, fault));
-          if (again) {
-            client.thread().after(attempt.retryAfter(), () -> attempt(index, request));
-          }
-        });
+    clients
+        .get(index % clients.size())
+        .send(
+            request,
+            request.isWatch() ? timedUntilOpen(index) : BodyReader.EVERYTHING,
+            attempt -> {
+              Sample before = samples.get(index);
+              if (before.finished()) {
+                return;
+              }
+              int refusals = before.refusals() + (attempt.refused() ? 1 : 0);
+              int serverRefusals = before.serverRefusals() + (attempt.refusedByServer() ? 1 : 0);
+              boolean again = attempt.refused() && refusals <= RETRIES;
+              String fault = again || attempt.served() ? null : attempt.cause();
+              long nanos = System.nanoTime() - before.due();
+              samples.set(
+                  index, new Sample(before.due(), nanos, !again, refusals, serverRefusals, fault));
+              if (again) {
+                thread.after(attempt.retryAfter(), () -> attempt(index, request));
+              }
+            });
+  }
+
+  /** A watch stays open, and counts as served once it is accepted. */
+  private BodyReader timedUntilOpen(int index) {
+    return new EventReader(Long.MAX_VALUE) {
+      @Override
+      public void opened() {
+        Sample before = samples.get(index);
+        samples.set(
+            index,
+            new Sample(
+                before.due(),
+                System.nanoTime() - before.due(),
+                true,
+                before.refusals(),
+                before.serverRefusals(),
+                null));
+      }
+    };
   }
 }

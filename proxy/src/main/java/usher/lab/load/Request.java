@@ -27,6 +27,19 @@ public record Request(
     return write(HttpMethod.PATCH, target, "application/merge-patch+json", patch);
   }
 
+  /** A server-side apply, which changes the object as long as {@code serial} is new. */
+  public static Request apply(String target, long serial, String json) {
+    return write(
+        HttpMethod.PATCH,
+        target + "?force=true&fieldManager=m" + serial % 4,
+        "application/apply-patch+yaml",
+        json);
+  }
+
+  boolean isWatch() {
+    return target.contains("watch=true");
+  }
+
   private static Request write(HttpMethod method, String target, String type, String body) {
     return new Request(
         method,

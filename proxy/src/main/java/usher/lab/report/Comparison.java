@@ -90,7 +90,13 @@ public final class Comparison {
     add("other lists slowest", Unit.MILLIS, Result::otherLists, p -> p.storm().maxMillis());
     add("other lists failed", Unit.COUNT, Result::otherLists, p -> p.storm().failed());
     add("other lists 429s", Unit.COUNT, Result::otherLists, p -> p.storm().refused());
-    if (!scenario().has(Trait.UNREAD)) {
+    add("timed requests p50", Unit.MILLIS, Result::timed, Latency::p50Millis);
+    add("timed requests p90", Unit.MILLIS, Result::timed, Latency::p90Millis);
+    add("timed requests slowest", Unit.MILLIS, Result::timed, Latency::maxMillis);
+    add("timed requests failed", Unit.COUNT, Result::timed, Latency::failed);
+    add("timed requests 429s", Unit.COUNT, Result::timed, Latency::refused);
+    add("lone account served", Unit.PER_SECOND, Result::rival, Result.Served::perSecond);
+    if (scenario().floods() && !scenario().has(Trait.UNREAD)) {
       add("flood served", Unit.PER_SECOND, run -> run.flood().perSecond());
     }
     if (scenario().has(Trait.THROUGHPUT)) {
@@ -111,6 +117,9 @@ public final class Comparison {
     }
     if (run.otherLists() != null) {
       note(run, "other lists", run.otherLists().storm());
+    }
+    if (run.timed() != null) {
+      note(run, "timed requests", run.timed());
     }
     note(run, "flood failed", run.flood().failures());
     if (run.watches() != null) {

@@ -2,6 +2,7 @@ package usher.lab.storm;
 
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import usher.lab.load.Request;
 
@@ -11,6 +12,7 @@ import usher.lab.load.Request;
 final class Fixtures {
   static final List<String> NAMESPACES = List.of("storm", "quiet", "warm-up");
   static final String STORM = "/api/v1/namespaces/storm/configmaps";
+  static final String EVENTS = "/api/v1/namespaces/storm/events";
   static final String QUIET = "/api/v1/namespaces/quiet/configmaps";
 
   // Another resource than any storm's, so that warming up tells usher nothing of a storm's costs.
@@ -32,6 +34,33 @@ final class Fixtures {
 
   static List<Request> storm(int count, int bytes) {
     return IntStream.range(0, count).mapToObj(number -> create(STORM, number, bytes)).toList();
+  }
+
+  /** Events are in no cache, so a selector on them scans etcd. */
+  static List<Request> events(int count) {
+    String event =
+        "{\"metadata\":{\"name\":\"e%s\"},\"involvedObject\":{\"namespace\":\"storm\"},\"message\":\"%s\"}";
+    return IntStream.range(0, count)
+        .mapToObj(number -> Request.create(EVENTS, event.formatted(number, "x".repeat(500))))
+        .toList();
+  }
+
+  /** A ConfigMap of many fields, whose ownership is costly to merge. */
+  static String manyFields(int number, long serial) {
+    return IntStream.range(0, 2000)
+        .mapToObj(field -> "\"k" + field + "\":\"" + serial + "\"")
+        .collect(
+            Collectors.joining(
+                ",",
+                "{\"apiVersion\":\"v1\",\"kind\":\"ConfigMap\",\"metadata\":{\"name\":\"object-"
+                    + number
+                    + "\"},\"data\":{",
+                "}}"));
+  }
+
+  /** A collection that nobody has asked for before, which is empty. */
+  static String unseen(long number) {
+    return "/api/v1/namespaces/team-" + number + "/configmaps";
   }
 
   static String object(String collection, int number) {

@@ -18,6 +18,7 @@ import usher.lab.load.Sample;
 public record Latency(
     int requests,
     double p50Millis,
+    double p90Millis,
     double p99Millis,
     double maxMillis,
     long unfinished,
@@ -32,6 +33,7 @@ public record Latency(
     return new Latency(
         nanos.length,
         percentileMillis(nanos, 50),
+        percentileMillis(nanos, 90),
         percentileMillis(nanos, 99),
         percentileMillis(nanos, 100),
         samples.stream().filter(sample -> !sample.finished()).count(),

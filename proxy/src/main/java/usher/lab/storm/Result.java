@@ -11,6 +11,8 @@ import usher.lab.load.Audience;
  *
  * @param directQuiet in {@code bypass}, a second quiet user who goes straight to the server
  * @param otherLists in {@code stalled}, the lists of the user who reads them
+ * @param timed the requests that a scenario other than these is about
+ * @param rival in {@code namespaces}, the flood of the namespace with one service account
  * @param watches in {@code fanout}
  * @param serverPeakMegabytes resident; absent for a scripted server
  * @param cpuSeconds during the storm, by program
@@ -22,7 +24,9 @@ public record Result(
     Phases quiet,
     @Nullable Phases directQuiet,
     @Nullable Phases otherLists,
+    @Nullable Latency timed,
     Served flood,
+    @Nullable Served rival,
     Audience.@Nullable Tally watches,
     @Nullable Long serverPeakMegabytes,
     Map<String, Double> cpuSeconds,

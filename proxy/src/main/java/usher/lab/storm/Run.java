@@ -10,6 +10,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.ObjDoubleConsumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import usher.lab.Child;
 import usher.lab.LabException;
 import usher.lab.load.Audience;
@@ -37,6 +38,7 @@ final class Run implements AutoCloseable {
   private final ObjDoubleConsumer<String> progress;
   private final LoadThread quietThread = new LoadThread("quiet");
   private final LoadThread floodThread = new LoadThread("flood");
+  private @Nullable Webhook webhook;
   private long stormStart;
   private long peakMegabytes;
 
@@ -62,24 +64,31 @@ final class Run implements AutoCloseable {
     warmUp();
     Audience audience = scenario.has(Trait.WATCHED) ? openWatches() : null;
 
+    webhook = scenario.has(Trait.WEBHOOK) ? stage.startWebhook(floodThread) : null;
     progress.accept("idle", 0);
     Pacer quiet = startQuietUser(stage.client(quietThread, Stage.QUIET_USER, QUIET_PROGRAM), 0);
     Pacer directQuiet = scenario.has(Trait.DIRECT_FLOOD) ? startDirectQuietUser() : null;
     Pacer otherLists = scenario.has(Trait.OTHER_LISTS) ? startOtherLists() : null;
     stormStart = System.nanoTime() + Timing.PAUSE.toNanos() + timing.idleSeconds() * SECOND;
     Flood flood = new Flood(floodThread);
+    Flood rival = scenario == Scenario.NAMESPACES ? new Flood(floodThread) : flood;
     List<Client> flooders = stage.flooders(floodThread);
     sleepUntil(stormStart);
 
     Map<String, Duration> cpuBefore = cpu();
     for (int number = 0; number < flooders.size(); number++) {
-      scenario.startFlood(flood, flooders.get(number), number);
+      scenario.startFlood(
+          number == flooders.size() - 1 ? rival : flood, flooders.get(number), number);
     }
-    List<Flood.Tally> tallies = followStorm(flood);
+    Pacer timed =
+        scenario.startTimed(
+            () -> stage.client(floodThread, Stage.OTHER_USER, Stage.FLOOD_PROGRAM), flooders);
+    List<Flood.Tally> rivalTallies = new ArrayList<>();
+    List<Flood.Tally> tallies = followStorm(flood, () -> rivalTallies.add(rival.tally()));
     Audience.Tally watches = audience == null ? null : audience.tally();
     Map<String, Double> cpuSeconds = cpuSince(cpuBefore);
 
-    Stream.of(quiet, directQuiet, otherLists)
+    Stream.of(quiet, directQuiet, otherLists, timed)
         .filter(Objects::nonNull)
         .forEach(this::awaitStragglers);
     return new Result(
@@ -88,7 +97,9 @@ final class Run implements AutoCloseable {
         phases(quiet),
         directQuiet == null ? null : phases(directQuiet),
         otherLists == null ? null : phases(otherLists),
+        timed == null ? null : Latency.of(timed.between(stormStart, at(timing.stormSeconds()))),
         served(tallies),
+        rival.equals(flood) ? null : served(rivalTallies),
         watches,
         stage.apiServer().isPresent() ? peakMegabytes : null,
         cpuSeconds,
@@ -97,6 +108,9 @@ final class Run implements AutoCloseable {
 
   @Override
   public void close() {
+    if (webhook != null) {
+      webhook.close();
+    }
     floodThread.close();
     quietThread.close();
   }
@@ -157,12 +171,14 @@ final class Run implements AutoCloseable {
   }
 
   /** Returns the flood's tally at each whole second, from 0. */
-  private List<Flood.Tally> followStorm(Flood flood) {
+  private List<Flood.Tally> followStorm(Flood flood, Runnable eachSecond) {
+    eachSecond.run();
     List<Flood.Tally> tallies = new ArrayList<>(List.of(new Flood.Tally(0, 0, Map.of())));
     for (int second = 1; second <= timing.stormSeconds(); second++) {
       progress.accept("storm", (second - 1.0) / timing.stormSeconds());
       sleepUntil(at(second));
       tallies.add(flood.tally());
+      eachSecond.run();
       stage.children().values().forEach(Child::requireAlive);
       long resident = stage.apiServer().map(s -> Usage.residentMegabytes(s.pid())).orElse(0L);
       peakMegabytes = Math.max(peakMegabytes, resident);

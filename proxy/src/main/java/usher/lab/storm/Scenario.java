@@ -1,18 +1,28 @@
 package usher.lab.storm;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.LongFunction;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import usher.lab.Pki;
 import usher.lab.load.BodyReader;
 import usher.lab.load.Client;
 import usher.lab.load.EventReader;
 import usher.lab.load.Flood;
+import usher.lab.load.Pacer;
 import usher.lab.load.Request;
+import usher.lab.load.ScriptedApi;
 
 /**
- * A storm: its objects, its users, and what they ask for. A new one needs a constant and a case in
- * {@link #startFlood}.
+ * A storm: its objects, its users, and what they ask for. A new one needs a constant, and a case in
+ * {@link #startFlood} or {@link #startTimed}.
  */
 public enum Scenario {
   LISTS("one user lists 1,000 ConfigMaps of 5 KB, 64 at a time", 1, 1000, 5000),
@@ -43,7 +53,53 @@ public enum Scenario {
       0,
       0,
       Trait.SCRIPTED,
-      Trait.THROUGHPUT);
+      Trait.THROUGHPUT),
+  SCAN("one user scans 3,000 Events for none, 64 at a time", 1, 3000, 0),
+  APPLY("32 users apply ConfigMaps of 2,000 fields", 32, 0, 0),
+  NEWCOMER(
+      "50 kubectl users list 5 MB, while another lists small namespaces for the first time",
+      50,
+      1000,
+      5000),
+  MASTERS(
+      "an administrator sends 64 lists at a time that all differ, while a user lists small namespaces",
+      1,
+      1000,
+      5000),
+  NAMESPACES(
+      "two namespaces flood alike, one from six service accounts and one from one", 7, 1000, 5000),
+  CONSOLE("one user opens 342 small watches at once", 0, 0, 0),
+  STARTUP(
+      "300 controllers connect at once, and each sends three small lists",
+      300,
+      0,
+      0,
+      Trait.NO_FLOOD),
+  HANDSHAKES("one user opens 2,000 connections at once", 0, 0, 0),
+  LARGE(
+      "500 lists of 0.2 to 2 s go at once to a scripted server of 64 cores",
+      0,
+      0,
+      0,
+      Trait.SCRIPTED),
+  FAR(
+      "200 GETs and 20 lists a second go to a scripted server 50 ms away, with 12 ms of jitter",
+      0,
+      0,
+      0,
+      Trait.SCRIPTED),
+  WEBHOOK(
+      "60 writes a second pass an admission webhook that takes 500 ms",
+      0,
+      64,
+      Fixtures.SMALL,
+      Trait.WEBHOOK),
+  CALLBACK(
+      "the same, and the webhook first lists a namespace by the same way",
+      0,
+      64,
+      Fixtures.SMALL,
+      Trait.WEBHOOK);
 
   /** How a run or its report differs from the plain one. */
   public enum Trait {
@@ -53,8 +109,12 @@ public enum Scenario {
     OTHER_LISTS,
     /** The flood and a second quiet user go straight to the server on both sides. */
     DIRECT_FLOOD,
-    /** A {@link usher.lab.load.SlowServer} stands in for the API server. */
+    /** A {@link ScriptedApi} stands in for the API server. */
     SCRIPTED,
+    /** Updates of the storm's objects pass a {@link Webhook}. */
+    WEBHOOK,
+    /** Its users send only the timed requests. */
+    NO_FLOOD,
     /** The flood reads no response, so it has no rate. */
     UNREAD,
     /** The flood's settled rate is the point of it. */
@@ -87,13 +147,80 @@ public enum Scenario {
     return description;
   }
 
-  /** How many users flood. */
-  int users() {
-    return users;
+  public boolean floods() {
+    return users > 0 && !has(Trait.NO_FLOOD);
+  }
+
+  /** Who floods. In {@code namespaces} the last is the rival. */
+  List<String> users() {
+    return IntStream.range(0, users)
+        .mapToObj(
+            number ->
+                switch (this) {
+                  case MASTERS -> Pki.ADMIN;
+                  case NAMESPACES ->
+                      "system:serviceaccount:" + (number < users - 1 ? "six:a" : "one:a") + number;
+                  default -> "flooder-" + number;
+                })
+        .toList();
+  }
+
+  ScriptedApi script(Map<String, String> usersByToken) {
+    return new ScriptedApi(
+        usersByToken, this == SLOW ? 200 : this == FAR ? 50 : 0, this == FAR ? 12 : 0);
+  }
+
+  /** Starts the requests that are timed, if it has any. {@code clients} gives the other user's. */
+  @Nullable Pacer startTimed(Supplier<Client> clients, List<Client> flooders) {
+    return switch (this) {
+      case NEWCOMER, MASTERS ->
+          Pacer.start(
+              clients.get(),
+              Duration.ofMillis(250),
+              serial -> Request.get(Fixtures.unseen(serial)));
+      case CONSOLE ->
+          atOnce(
+              List.of(clients.get()),
+              342,
+              serial -> Request.get(Fixtures.unseen(serial) + "?watch=true"));
+      case STARTUP -> atOnce(flooders, 3 * users, serial -> Request.get(Fixtures.unseen(serial)));
+      case HANDSHAKES ->
+          atOnce(
+              Stream.generate(clients).limit(2000).toList(),
+              2000,
+              serial -> Request.get("/version"));
+      case LARGE ->
+          atOnce(
+              List.of(clients.get()),
+              500,
+              serial ->
+                  Request.get(
+                      Fixtures.unseen(serial)
+                          + "?"
+                          + ScriptedApi.WORK
+                          + (200 + serial * 787 % 1801)));
+      case FAR ->
+          Pacer.start(
+              clients.get(),
+              Duration.ofSeconds(1).dividedBy(220),
+              serial ->
+                  Request.get(
+                      serial % 11 == 0
+                          ? Fixtures.unseen(serial)
+                          : Fixtures.object(Fixtures.STORM, 0)));
+      case WEBHOOK, CALLBACK ->
+          Pacer.start(
+              clients.get(),
+              Duration.ofSeconds(1).dividedBy(60),
+              serial ->
+                  Request.touch(
+                      Fixtures.object(Fixtures.STORM, (int) (serial % objectCount)), serial));
+      default -> null;
+    };
   }
 
   List<Request> objects() {
-    return Fixtures.storm(objectCount, objectBytes);
+    return this == SCAN ? Fixtures.events(objectCount) : Fixtures.storm(objectCount, objectBytes);
   }
 
   /** Sets the user with this number going. */
@@ -101,7 +228,26 @@ public enum Scenario {
     String own = Fixtures.object(Fixtures.STORM, number);
     switch (this) {
       case LISTS, BYPASS -> repeat(64, () -> flood.add(user, LIST));
-      case FLEET -> flood.add(user, LIST);
+      case FLEET, NEWCOMER -> flood.add(user, LIST);
+      case NAMESPACES -> repeat(8, () -> flood.add(user, LIST));
+      case SCAN ->
+          repeat(
+              64,
+              () -> flood.add(user, Request.get(Fixtures.EVENTS + "?fieldSelector=reason%3DNone")));
+      case MASTERS ->
+          repeat(
+              64,
+              () ->
+                  flood.add(
+                      user,
+                      serial -> Request.get(Fixtures.STORM + "?labelSelector=!k" + serial),
+                      () -> BodyReader.EVERYTHING));
+      case APPLY ->
+          flood.add(
+              user,
+              serial -> Request.apply(own, serial, Fixtures.manyFields(number, serial)),
+              () -> BodyReader.EVERYTHING);
+      case CONSOLE, STARTUP, HANDSHAKES, LARGE, FAR, WEBHOOK, CALLBACK -> {}
       case REWATCH -> {
         Request watch = Request.get(Fixtures.STORM + "?watch=true&resourceVersion=0");
         flood.add(user, serial -> watch, () -> new EventReader(objectCount));
@@ -117,6 +263,10 @@ public enum Scenario {
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT);
+  }
+
+  private static Pacer atOnce(List<Client> clients, int count, LongFunction<Request> requests) {
+    return Pacer.start(clients, Duration.ZERO, count, requests);
   }
 
   private static void repeat(int times, Runnable action) {

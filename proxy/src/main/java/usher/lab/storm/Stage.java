@@ -11,6 +11,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +24,8 @@ import usher.lab.Programs;
 import usher.lab.UsherProcess;
 import usher.lab.load.Client;
 import usher.lab.load.LoadThread;
-import usher.lab.load.SlowServer;
+import usher.lab.load.Request;
+import usher.lab.load.StandIn;
 import usher.lab.load.Target;
 import usher.lab.storm.Scenario.Trait;
 
@@ -34,8 +37,7 @@ final class Stage implements AutoCloseable {
   static final List<String> WATCHERS = numbered("watcher", 200);
 
   private static final String WARM_UP_USER = "mallory";
-  private static final String FLOOD_PROGRAM = "flood-agent";
-  private static final Duration SLOW_DELAY = Duration.ofMillis(200);
+  static final String FLOOD_PROGRAM = "kubectl";
 
   private static final String LEASE_NAMESPACE = "usher-system";
 
@@ -46,13 +48,14 @@ final class Stage implements AutoCloseable {
   private final Target direct;
   private final List<UsherProcess> ushers = new ArrayList<>();
   private List<Target> fronts;
-  private @Nullable SlowServer slowServer;
+  private @Nullable StandIn standIn;
   private long serverReadyAt;
 
   Stage(Programs programs, Scenario scenario) {
     this.scenario = scenario;
-    flooders = numbered("flooder", scenario.users());
+    flooders = scenario.users();
     users.addAll(flooders);
+    users.remove(Pki.ADMIN);
     plane = new ControlPlane(programs, users);
     users.addAll(Pki.TENANTS);
     direct = server(plane.url());
@@ -63,8 +66,8 @@ final class Stage implements AutoCloseable {
     if (scenario.has(Trait.SCRIPTED)) {
       Map<String, String> byToken =
           users.stream().collect(Collectors.toMap(plane.pki()::token, user -> user));
-      slowServer =
-          new SlowServer(plane.url().getPort(), plane.pki().load("server"), byToken, SLOW_DELAY);
+      standIn =
+          new StandIn(plane.url().getPort(), plane.pki().load("server"), scenario.script(byToken));
       return;
     }
     plane.startServer();
@@ -78,6 +81,18 @@ final class Stage implements AutoCloseable {
     // restart, its own flow control would charge a list of them all one seat.
     plane.startServer();
     serverReadyAt = System.nanoTime();
+  }
+
+  /** In {@code callback} the webhook goes the way that the other clients do. */
+  Webhook startWebhook(LoadThread thread) {
+    Client client = client(thread, WARM_UP_USER, "webhook");
+    AtomicLong calls = new AtomicLong();
+    return new Webhook(
+        plane,
+        () ->
+            scenario == Scenario.CALLBACK
+                ? client.call(Request.get(Fixtures.unseen(calls.incrementAndGet())))
+                : CompletableFuture.completedFuture(true));
   }
 
   /** How long the API server has been ready; empty for the scripted one. */
@@ -169,8 +184,8 @@ final class Stage implements AutoCloseable {
   @Override
   public void close() {
     ushers.forEach(UsherProcess::close);
-    if (slowServer != null) {
-      slowServer.close();
+    if (standIn != null) {
+      standIn.close();
     }
     plane.close();
   }

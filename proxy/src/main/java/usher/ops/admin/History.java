@@ -8,7 +8,6 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import usher.core.admission.FlowControl;
 import usher.core.queuing.LevelStatus;
-import usher.core.queuing.adaptive.AdaptiveScheduler.LaneStatus;
 import usher.core.queuing.adaptive.CapacityStatus;
 import usher.core.time.Clock;
 import usher.ops.flows.Flows;
@@ -65,7 +64,7 @@ final class History {
     Flows.Interval interval = flows.takeInterval();
     double limit =
         capacity.isPresent()
-            ? capacity.get().lanes().stream().mapToDouble(LaneStatus::limit).sum()
+            ? capacity.get().seats()
             : levels.stream().mapToInt(LevelStatus::currentLimit).sum();
     double now = uptimeSeconds();
     synchronized (this) {

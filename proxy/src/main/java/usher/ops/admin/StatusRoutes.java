@@ -37,7 +37,13 @@ public final class StatusRoutes {
 
   private record Level(String name, int nominalSeats, int executingSeats, int queued) {}
 
-  private record Lane(String name, long limitSeats, int executingSeats, int queued) {}
+  private record Lane(
+      String name,
+      long limitSeats,
+      int executingSeats,
+      int queued,
+      String bindingLimit,
+      String why) {}
 
   private StatusRoutes() {}
 
@@ -76,7 +82,9 @@ public final class StatusRoutes {
                         lane.lane().label(),
                         Math.round(lane.limit()),
                         lane.seatsInUse(),
-                        lane.waiting()))
+                        lane.waiting(),
+                        lane.constraint() == null ? "" : lane.constraint().label(),
+                        lane.constraint() == null ? "" : lane.constraint().explanation()))
             .toList(),
         Routes.watchCounts(flowControl.watches().mostWatched(MAX_WATCHED)),
         history.points());

@@ -150,6 +150,7 @@ public final class RequestMetrics implements SeatObserver {
     private final Histogram.Child waitsChild;
     private final Histogram.Child executionsChild;
     private final Histogram.Child widthsChild;
+    private final Histogram.Child queueLengthsChild;
 
     Children(String schema, String level) {
       this.schema = schema;
@@ -162,13 +163,14 @@ public final class RequestMetrics implements SeatObserver {
       waitsChild = waits.labels(schema, level, "true");
       executionsChild = executions.labels(schema, level, "regular");
       widthsChild = widths.labels(schema, level);
+      queueLengthsChild = queueLengths.labels(schema, level);
     }
 
     @Override
     public void queued(int seats, int queueLength) {
       waitingChild.inc();
       waitingSeatsChild.inc(seats);
-      queueLengths.labels(schema, level).observe(queueLength);
+      queueLengthsChild.observe(queueLength);
     }
 
     @Override

@@ -7,9 +7,10 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import usher.core.admission.FlowControl;
+import usher.core.capacity.Constraint;
 import usher.core.queuing.LevelStatus;
-import usher.core.queuing.adaptive.AdaptiveScheduler.LaneStatus;
 import usher.core.queuing.adaptive.CapacityStatus;
+import usher.core.queuing.adaptive.CapacityStatus.LaneStatus;
 
 /** Gauges read from flow control at each scrape. */
 final class StateMetrics extends Collector {
@@ -70,7 +71,19 @@ final class StateMetrics extends Collector {
 
   private static List<GaugeMetricFamily> capacity(CapacityStatus capacity) {
     Rows<LaneStatus> lanes = new Rows<>(capacity.lanes(), "lane", lane -> lane.lane().label());
+    var binding =
+        new GaugeMetricFamily(
+            "usher_binding_limit",
+            "1 for the limit that holds a lane's waiting requests back.",
+            List.of("lane", "limit"));
+    for (LaneStatus lane : capacity.lanes()) {
+      for (Constraint limit : Constraint.values()) {
+        binding.addMetric(
+            List.of(lane.lane().label(), limit.label()), limit == lane.constraint() ? 1 : 0);
+      }
+    }
     return List.of(
+        binding,
         lanes.gauge(
             "lane_limit_seats",
             "The seats that the server is found to bear in a lane.",

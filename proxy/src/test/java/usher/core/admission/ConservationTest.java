@@ -112,7 +112,9 @@ class ConservationTest {
         .allMatch(line -> line.endsWith(" 0.0"));
     for (int i = 0; i < WATCHES_IN_ALL; i++) {
       assertThat(
-              Requests.admit(control, clock, USERS.get(2), "GET", "/api/v1/pods?watch").admitted())
+              Requests.admit(
+                      control, clock, USERS.get(2), "GET", "/api/v1/nodes?watch&resourceVersion=5")
+                  .admitted())
           .isTrue();
     }
   }

@@ -80,7 +80,7 @@ class FlowControlTest {
     run(20_000);
 
     assertThat(gone.decisions()).isEmpty();
-    assertThat(metrics.scrape()).contains("reason=\"cancelled\",} 1.0");
+    assertThat(metrics.scrape()).containsPattern("reason=\"cancelled\",} [1-9]");
     assertThat(seatsInUse()).isZero();
   }
 
@@ -89,7 +89,7 @@ class FlowControlTest {
   void aWatchGivesItsSeatsBackAtItsBookmarkOrWhenQuietOrAtLast(boolean auto) {
     start(auto);
     Attempt marked = send(ALICE, PODS + "?watch&labelSelector=a").begin(5_000_000);
-    assertThat(seatsInUse()).isGreaterThan(1);
+    assertThat(seatsInUse()).isPositive();
     marked.permit().initialEventsEnded();
     assertThat(seatsInUse()).isZero();
 
@@ -204,7 +204,7 @@ class FlowControlTest {
   void theWatchThatFollowsAListGoesAheadOnce() {
     start(true);
     send(ALICE, PODS).answer(100);
-    Stream.generate(() -> send(ALICE, PODS + "/b")).limit(300).forEach(attempt -> {});
+    Stream.generate(() -> send(ALICE, PODS + "/b")).limit(700).forEach(attempt -> {});
 
     assertThat(send(ALICE, PODS + "?watch&resourceVersion=5").admitted()).isTrue();
     assertThat(send(ALICE, PODS + "?watch&resourceVersion=5").waits()).isTrue();

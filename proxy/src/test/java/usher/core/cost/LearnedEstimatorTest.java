@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static usher.testing.Requests.parse;
 
 import java.time.Duration;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import usher.core.cost.WorkEstimate.Basis;
 import usher.core.request.Arrival;
 import usher.core.request.RequestInfo;
 import usher.core.request.User;
@@ -22,7 +24,25 @@ class LearnedEstimatorTest {
   private long delay;
   private final FakeClock clock = new FakeClock();
   private final LearnedEstimator estimator =
-      new LearnedEstimator(clock, watches, () -> MS, () -> delay);
+      new LearnedEstimator(
+          clock,
+          watches,
+          new ServerTiming() {
+            @Override
+            public long roundTripNanos() {
+              return MS * 4 / 5;
+            }
+
+            @Override
+            public long delayNanos() {
+              return delay;
+            }
+
+            @Override
+            public double crowding() {
+              return 1;
+            }
+          });
 
   @ParameterizedTest
   @ValueSource(
@@ -32,9 +52,10 @@ class LearnedEstimatorTest {
         "?watch&resourceVersion=0",
         "?watch&sendInitialEvents=true&resourceVersion=9"
       })
-  void anUnknownShapeIsCostlyUntilMeasured(String query) {
-    assertThat(get(PODS + query).costly()).isTrue();
+  void anUnknownShapeIsUnmeasuredUntilItIsSeen(String query) {
+    assertThat(get(PODS + query).basis()).isEqualTo(Basis.UNMEASURED);
     see("GET", PODS + query, 3_000, 2);
+    assertThat(get(PODS + query).measured()).isTrue();
     assertThat(get(PODS + query).costly()).isFalse();
   }
 
@@ -78,7 +99,7 @@ class LearnedEstimatorTest {
     see("GET", PODS + "?limit=5&resourceVersion=3", 9_000, 2);
 
     assertThat(get(PODS + "?limit=5&resourceVersion=4").costly()).isFalse();
-    assertThat(get(PODS + "?limit=5&resourceVersion=0").costly()).isTrue();
+    assertThat(get(PODS + "?limit=5&resourceVersion=0").basis()).isEqualTo(Basis.UNMEASURED);
   }
 
   @Test
@@ -88,7 +109,7 @@ class LearnedEstimatorTest {
     estimator.learn(metadataOnly, seen(40_000, 2));
 
     assertThat(estimate(metadataOnly).costly()).isFalse();
-    assertThat(get(PODS).costly()).isTrue();
+    assertThat(get(PODS).basis()).isEqualTo(Basis.UNMEASURED);
   }
 
   @Test
@@ -154,26 +175,48 @@ class LearnedEstimatorTest {
   }
 
   @Test
-  void aWriteThatWasQuickIsCostlyOnlyOnceItHasBeenSlowForLong() {
+  void aWriteThatWasQuickIsSlowOnlyOnceItHasStayedSo() {
     var write = item("PUT", PODS + "/b");
     estimator.learn(write, seen(2_000, 5));
     int seconds = 0;
-    while (!estimate(write).costly() && seconds < 600) {
+    while (estimate(write).basis() != Basis.SLOW && seconds < 600) {
       clock.advance(Duration.ofSeconds(1));
       estimator.learn(write, seen(2_000, 2_000));
       seconds++;
     }
 
-    assertThat(seconds).isBetween(45, 75);
+    assertThat(seconds).isBetween(15, 25);
+    assertThat(estimate(write).width()).isOne();
   }
 
   @Test
-  void oneProgramsQuickWritesDoNotVouchForAnothers() {
+  void oneUsersQuickWritesDoNotVouchForAnothers() {
     see("PUT", PODS + "/b", 2_000, 5);
     var others = arrival(parse("PUT", PODS + "/c"), JSON, 0, "", 7);
     estimator.learn(others, seen(2_000, 500));
 
-    assertThat(estimate(others).costly()).isTrue();
+    assertThat(estimate(others).basis()).isEqualTo(Basis.SLOW);
+    assertThat(estimate(item("PUT", PODS + "/b")).basis()).isEqualTo(Basis.MEASURED);
+  }
+
+  @Test
+  void aUserWhoseNewListsAreLargeIsPresumedToSendMoreOfThem() {
+    see("GET", PODS, 5_000_000, 100);
+
+    assertThat(get("/api/v1/namespaces/b/pods").costly()).isTrue();
+    assertThat(
+            estimate(arrival(parse("GET", "/api/v1/namespaces/b/pods"), JSON, 0, "", 7)).costly())
+        .isFalse();
+  }
+
+  @Test
+  void timeInAnAggregatedApiIsNoWork() {
+    estimator.setAggregatedApis(Set.of("a.io/v1"));
+    see("GET", "/apis/a.io/v1/things", 3_000, 500);
+    see("GET", "/apis/b.io/v1/things", 3_000, 500);
+
+    assertThat(get("/apis/a.io/v1/things").workNanos()).isEqualTo(MS);
+    assertThat(get("/apis/b.io/v1/things").workNanos()).isEqualTo(499 * MS);
   }
 
   private static double eventSeatNanos(WorkEstimate estimate) {
@@ -207,8 +250,7 @@ class LearnedEstimatorTest {
   }
 
   private static Arrival arrival(
-      RequestInfo request, String accept, long bodyBytes, String name, int program) {
-    return new Arrival(
-        request, User.ANONYMOUS, "", "program-" + program, accept, bodyBytes, name, 0);
+      RequestInfo request, String accept, long bodyBytes, String name, int user) {
+    return new Arrival(request, User.of("user-" + user), "", "", accept, bodyBytes, name, 0);
   }
 }

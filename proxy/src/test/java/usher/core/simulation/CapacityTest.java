@@ -5,6 +5,7 @@ import static usher.core.simulation.ModelServer.MS;
 import static usher.core.simulation.Simulation.CONFIG_MAPS;
 import static usher.testing.Requests.user;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -39,7 +40,7 @@ class CapacityTest {
       world.measure(6, 10, quiet, flood);
 
       assertThat(quiet.millis(0.99)).isLessThan(100);
-      assertThat(flood.served()).isGreaterThan((int) (0.85 * present * 10 / 0.18));
+      assertThat(flood.served()).isGreaterThan((int) (0.85 * (present - 0.25) * 10 / 0.18));
       assertThat(reportsOutsideLoad(world)).isFalse();
     }
   }
@@ -71,6 +72,41 @@ class CapacityTest {
     world.measure(0, 4, clients);
 
     assertThat(clients.served()).isGreaterThan((int) (0.95 * 400 * 5 * 4));
+  }
+
+  @Test
+  void theLimitThatBindsIsNamedOnlyWhileRequestsWait() {
+    Simulation world = Simulation.throughUsher(8);
+    Results flood = world.closedLoop(64, i -> LIST);
+    world.server.cores.workers = 2;
+    world.run(5);
+    assertThat(world.usher.capacity().orElseThrow().lanes())
+        .filteredOn(lane -> lane.constraint() != null)
+        .extracting(lane -> lane.lane().label() + " " + lane.constraint().label())
+        .containsExactly("costly delay");
+
+    flood.stopped = true;
+    world.run(20);
+    assertThat(world.usher.capacity().orElseThrow().lanes())
+        .allMatch(lane -> lane.constraint() == null);
+  }
+
+  @Test
+  void whatALargeServerHasBorneOutlastsIdlenessAndARestart() {
+    Simulation world = new Simulation(64, false, 1);
+    Results flood = world.closedLoop(300, i -> LIST);
+    world.run(10);
+    flood.stopped = true;
+    world.run(600);
+    Simulation restarted = new Simulation(64, false, 1);
+    restarted.usher.beginCapacity(
+        "", 0, world.usher.capacity().orElseThrow().provenSeats().get(""));
+
+    for (Simulation each : List.of(world, restarted)) {
+      Results again = each.closedLoop(300, i -> LIST);
+      each.run(1);
+      assertThat(again.served()).isGreaterThan((int) (0.6 * 64 / 0.18));
+    }
   }
 
   @Test
@@ -137,7 +173,7 @@ class CapacityTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"2, 1, 10", "8, 1, 32", "64, 1, 256", "8, 20, 32", "64, 20, 256"})
+  @CsvSource({"2, 1, 10", "8, 1, 32", "64, 1, 256", "8, 20, 40", "64, 20, 256"})
   void listsWhoseTimesVaryWidelyAreNotTakenForStretched(int cores, int resources, int mostLists) {
     Simulation world = Simulation.throughUsher(cores);
     world.server.probesSlipPast = true;

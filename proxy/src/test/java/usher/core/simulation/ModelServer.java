@@ -25,10 +25,11 @@ final class ModelServer {
   }
 
   private final FakeClock clock;
-  private final Random random = new Random(1);
+  private final Random random;
   final Station cores;
   final Station etcd = new Station(1_000);
   long roundTrip = MS / 2;
+  long jitter;
   long etcdNanos = MS / 2;
   long eventNanos = 50_000;
   int refuseAbove = Integer.MAX_VALUE;
@@ -51,7 +52,8 @@ final class ModelServer {
   long eventsOwed;
   long peakEventsOwed;
 
-  ModelServer(FakeClock clock, int cores) {
+  ModelServer(FakeClock clock, int cores, long seed) {
+    this.random = new Random(seed);
     this.clock = clock;
     this.cores = new Station(cores);
   }
@@ -141,7 +143,11 @@ final class ModelServer {
 
   private void pass(Work work, Runnable done) {
     long cpu = (long) (work.cpu() * slowdown * luck());
-    Runnable back = () -> clock.schedule(roundTrip + work.webhook(), done);
+    Runnable back =
+        () ->
+            clock.schedule(
+                Math.max(0, roundTrip + (long) (jitter * random.nextGaussian())) + work.webhook(),
+                done);
     if (work.stored()) {
       cores.run(MS / 20, () -> etcd.run(etcdNanos, () -> cores.run(cpu, back)));
     } else {

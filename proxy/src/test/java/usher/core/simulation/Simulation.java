@@ -72,9 +72,9 @@ final class Simulation {
     }
   }
 
-  private Simulation(int cores, boolean direct) {
+  Simulation(int cores, boolean direct, long seed) {
     this.direct = direct;
-    this.server = new ModelServer(clock, cores);
+    this.server = new ModelServer(clock, cores, seed);
     this.usher = addReplica();
   }
 
@@ -89,18 +89,20 @@ final class Simulation {
   static Simulation throughReplicas(int count, int cores) {
     Simulation world = throughUsher(cores);
     while (world.replicas.size() < count) {
-      world.addReplica();
+      world.addReplica().beginCapacity("", cores, 0);
     }
     world.replicas.forEach(replica -> replica.setShare(new ReplicaShare(1.0 / count, 1.0 / count)));
     return world;
   }
 
   static Simulation throughUsher(int cores) {
-    return new Simulation(cores, false);
+    Simulation world = new Simulation(cores, false, 1);
+    world.usher.beginCapacity("", cores, 0);
+    return world;
   }
 
   static Simulation direct(int cores) {
-    return new Simulation(cores, true);
+    return new Simulation(cores, true, 1);
   }
 
   void run(double seconds) {

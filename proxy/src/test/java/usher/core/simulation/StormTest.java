@@ -142,10 +142,15 @@ class StormTest {
         world.closedLoop(
             50 * cores, i -> Call.of(user("agent-" + i), "agent/1." + i, "GET", CONFIG_MAPS, BIG));
     Results outsider =
-        world.onSchedule(0.5, i -> Call.of(user("alice"), "kubectl/1", "GET", CONFIG_MAPS, BIG));
+        world.onSchedule(
+            0.5, i -> Call.of(user("alice"), "agent/1", "GET", "/api/v1/secrets", BIG));
+    Results occasional =
+        world.onSchedule(
+            1 / 15.0, i -> Call.of(user("admin-" + i), "agent/1", "GET", CONFIG_MAPS, BIG));
     world.measure(10, 20, fleet, outsider);
 
     assertThat(outsider.millis(1)).isLessThan(fleet.millis(0.5) / 4);
+    assertThat(occasional.millis(1)).isLessThan(fleet.millis(0.5) / 4);
   }
 
   @Test
@@ -166,6 +171,23 @@ class StormTest {
     world.measure(10, 40, poser, honest);
 
     assertThat((double) poser.served() / honest.served()).isBetween(0.8, 1.2);
+  }
+
+  @Test
+  void moreServiceAccountsWinANamespaceNoLargerShare() {
+    Simulation world = Simulation.throughUsher(8);
+    Results six =
+        world.closedLoop(
+            48,
+            i ->
+                Call.of(user("system:serviceaccount:six:a" + i % 6), "x", "GET", CONFIG_MAPS, BIG));
+    Results one =
+        world.closedLoop(
+            8, i -> Call.of(user("system:serviceaccount:one:a"), "x", "GET", CONFIG_MAPS, BIG));
+
+    world.measure(5, 20, six, one);
+
+    assertThat((double) six.served() / one.served()).isBetween(0.8, 1.25);
   }
 
   @Test

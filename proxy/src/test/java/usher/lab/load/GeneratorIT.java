@@ -8,6 +8,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import usher.lab.ControlPlane;
@@ -74,8 +75,9 @@ class GeneratorIT {
   @Test
   void keepsToItsScheduleAndAgesUnansweredRequests() {
     int port = Ports.free();
-    try (SlowServer unused =
-        new SlowServer(port, plane.pki().load("server"), Map.of(), Duration.ofHours(1))) {
+    try (StandIn unused =
+        new StandIn(
+            port, plane.pki().load("server"), (request, body) -> new CompletableFuture<>())) {
       long start = System.nanoTime();
       Client client = client(URI.create("https://127.0.0.1:" + port));
       Pacer pacer = Pacer.start(client, Duration.ofMillis(2), serial -> Request.get("/version"));

@@ -56,14 +56,25 @@ class ReportTest {
   }
 
   private static Result.Phases phases(double p99, long refused, long byServer) {
-    Latency latency = new Latency(1000, p99 / 2, p99, p99, 0, refused, byServer, 0, Map.of());
+    Latency latency = new Latency(1000, p99 / 2, p99, p99, p99, 0, refused, byServer, 0, Map.of());
     return new Result.Phases(latency, latency, latency);
   }
 
   private static Result bypass(Side side, Result.Phases quiet, Result.Phases directQuiet) {
     Result.Served flood = new Result.Served(300, 10, 10, 0, 0, Map.of());
     return new Result(
-        Scenario.BYPASS, side, quiet, directQuiet, null, flood, null, null, Map.of(), List.of());
+        Scenario.BYPASS,
+        side,
+        quiet,
+        directQuiet,
+        null,
+        null,
+        flood,
+        null,
+        null,
+        null,
+        Map.of(),
+        List.of());
   }
 
   private static Result run(
@@ -74,7 +85,9 @@ class ReportTest {
         phases(p99, 0, 0),
         null,
         null,
+        null,
         new Result.Served(300, rate, rate, 0, failures.size(), failures),
+        null,
         null,
         memory,
         Map.of(),

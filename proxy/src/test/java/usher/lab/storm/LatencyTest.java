@@ -19,6 +19,6 @@ class LatencyTest {
     }
 
     assertThat(Latency.of(samples))
-        .isEqualTo(new Latency(100, 50, 5000, 9000, 1, 4, 2, 1, Map.of("status 504", 1L)));
+        .isEqualTo(new Latency(100, 50, 90, 5000, 9000, 1, 4, 2, 1, Map.of("status 504", 1L)));
   }
 }

@@ -245,7 +245,7 @@ class ForwardingTest {
     queued.reset();
     Rig.until(rig.gate.waiting::isEmpty);
     lateGrant.run();
-    Rig.until(() -> rig.gate.lastPermit.events.equals(List.of("ended abandoned")));
+    Rig.until(() -> rig.gate.lastPermit.events.equals(List.of("ended unused")));
 
     rig.gate.releaseAll();
     Call running = rig.connect(clientVersion).get("/version", ALICE);

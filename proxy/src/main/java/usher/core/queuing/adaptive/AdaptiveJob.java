@@ -1,49 +1,54 @@
 package usher.core.queuing.adaptive;
 
 import java.util.function.IntFunction;
-import org.jspecify.annotations.Nullable;
+import usher.core.cost.Shape;
 import usher.core.cost.WorkEstimate;
 import usher.core.policy.Flow;
 import usher.core.queuing.Applicant;
+import usher.core.request.Arrival;
+import usher.core.request.Fingerprint;
 
 /** One request in the lanes: its place and its accounts. */
 class AdaptiveJob {
-  /**
-   * Whose request this is.
-   *
-   * @param program the same for all that send this kind of request with this user agent
-   */
-  record Owner(Flow flow, String user, String credential, long program, long resource) {}
+  private static final String SERVICE_ACCOUNT = "system:serviceaccount:";
 
-  final Owner owner;
+  final Arrival arrival;
+  final Flow flow;
   final boolean vital;
   final Applicant applicant;
   final AdaptiveLevel level;
   private final IntFunction<WorkEstimate> estimator;
   private WorkEstimate estimate;
+  private LaneName lane;
 
-  /** What was charged to its accounts at dispatch, or null if it never had to wait. */
-  FairOrder.@Nullable Charge charge;
-
-  /** The seat-seconds charged so far. */
+  /** The seconds of one core charged to its accounts so far. Only one that waited has accounts. */
   double charged;
+
+  /** What it is known to have used, once its response has been seen. */
+  long usedNanos;
 
   long startedAt;
   double laneServiceAtStart;
   boolean unread;
 
+  /** Started whatever the limit. */
+  boolean unlimited;
+
   AdaptiveJob(
       AdaptiveLevel level,
-      Owner owner,
+      Arrival arrival,
+      Flow flow,
       boolean vital,
       IntFunction<WorkEstimate> estimator,
       Applicant applicant) {
     this.level = level;
-    this.owner = owner;
+    this.arrival = arrival;
+    this.flow = flow;
     this.vital = vital;
     this.estimator = estimator;
     this.applicant = applicant;
     this.estimate = estimator.apply(0);
+    this.lane = LaneName.of(vital, estimate);
   }
 
   public WorkEstimate estimate() {
@@ -51,36 +56,49 @@ class AdaptiveJob {
   }
 
   LaneName lane() {
-    return LaneName.of(vital, estimate);
+    return lane;
   }
 
+  /** In the costly lane, a list of unknown size takes a whole core. */
   int width() {
-    return estimate.width();
+    return lane == LaneName.COSTLY && isUnmeasured() ? WorkEstimate.CORE_SEATS : estimate.width();
   }
 
-  /**
-   * Only for a job that is about to leave its queue, since the lane may change with the estimate.
-   */
-  void reestimate() {
-    estimate = estimator.apply(0);
+  boolean isUnmeasured() {
+    return estimate.basis() == WorkEstimate.Basis.UNMEASURED;
   }
 
-  /** The seat-seconds that it has had since it started. */
-  double service(long now) {
-    return width() * ((now - startedAt) / 1e9);
+  /** Only while it is in no queue, since its lane may change. */
+  void place(WorkEstimate newEstimate, LaneName newLane) {
+    estimate = newEstimate;
+    lane = newLane;
   }
 
-  /** Corrects its flow's, its fleet's and its level's accounts to this service. */
-  void chargeFor(double service) {
-    if (charge != null) {
-      charge.add(service - charged);
-      level.in(lane()).charge(service - charged);
-      charged = service;
-    }
+  WorkEstimate estimateNow() {
+    return estimator.apply(0);
   }
 
-  /** The seat-seconds that it is expected to take. */
-  double expectedService() {
-    return width() * (estimate.workNanos() / 1e9);
+  /** A user within a flow. */
+  long caller() {
+    return Fingerprint.add(flowKey(), arrival.user().name());
+  }
+
+  /** Its flow, or for a service account its namespace: anyone who has one can make more. */
+  long tenant() {
+    String user = arrival.user().name();
+    return user.startsWith(SERVICE_ACCOUNT)
+        ? Fingerprint.add(Fingerprint.START, user.substring(0, user.lastIndexOf(':')))
+        : flowKey();
+  }
+
+  /** The same for all that send the same costly thing, whatever values they select. */
+  long herd() {
+    boolean costly =
+        lane == LaneName.COSTLY || (lane == LaneName.SLOW && arrival.request().isWrite());
+    return costly ? Shape.family(arrival.request()) : tenant();
+  }
+
+  private long flowKey() {
+    return Fingerprint.add(Fingerprint.add(Fingerprint.START, flow.schema()), flow.distinguisher());
   }
 }

@@ -2,7 +2,6 @@ package usher.core.queuing.adaptive;
 
 import java.util.EnumMap;
 import java.util.Map;
-import usher.core.cost.WorkEstimate;
 import usher.core.policy.PriorityLevel;
 import usher.core.queuing.RetryAdvice;
 import usher.core.queuing.SeatLimits;
@@ -13,12 +12,15 @@ final class AdaptiveLevel {
   static final int POLICY_SEATS = 600;
 
   /** A second of one core. The level's other users are not to pay for minutes of one that hung. */
-  private static final double MAX_LEAD_SEAT_SECONDS = WorkEstimate.CORE_SEATS;
+  private static final double MAX_LEAD_SECONDS = 1;
 
   final RetryAdvice retryAdvice;
   private final Map<LaneName, Part> parts = new EnumMap<>(LaneName.class);
   PriorityLevel config;
   SeatLimits limits;
+
+  /** Its shares. An exempt level has those of all the others together. */
+  int weight = 1;
 
   /** The level's requests in one lane. */
   final class Part {
@@ -33,16 +35,16 @@ final class AdaptiveLevel {
       aimdLimit = new AimdLimit(lane);
     }
 
-    void charge(double seatSeconds) {
-      served += seatSeconds / weight();
+    void charge(double seconds) {
+      served += seconds / weight;
     }
 
     void boundLead(double virtualTime) {
-      served = Math.min(served, virtualTime + MAX_LEAD_SEAT_SECONDS / weight());
+      served = Math.min(served, virtualTime + MAX_LEAD_SECONDS / weight);
     }
 
     boolean mayStart(double laneLimit) {
-      boolean mayBorrow = config.borrowingLimitPercent() == null;
+      boolean mayBorrow = config.exempt() || config.borrowingLimitPercent() == null;
       return aimdLimit.hasRoom()
           && (mayBorrow
               || seatsInUse == 0
@@ -70,10 +72,5 @@ final class AdaptiveLevel {
 
   void step() {
     parts.values().forEach(part -> part.aimdLimit.step());
-  }
-
-  /** A level without shares still gets a turn now and then. */
-  private int weight() {
-    return Math.max(1, config.shares());
   }
 }

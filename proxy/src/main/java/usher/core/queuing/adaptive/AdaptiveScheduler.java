@@ -1,18 +1,29 @@
 package usher.core.queuing.adaptive;
 
 import static java.util.Objects.requireNonNull;
+import static usher.core.capacity.Tuning.TUNING;
+import static usher.core.cost.WorkEstimate.CORE_SEATS;
 
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.IntFunction;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import usher.core.capacity.Capacities;
 import usher.core.capacity.Capacity;
+import usher.core.capacity.Constraint;
 import usher.core.capacity.LatencySample;
+import usher.core.capacity.Load;
 import usher.core.capacity.ReplicaShare;
 import usher.core.capacity.ShareDemand;
+import usher.core.capacity.SlowStartLimit;
+import usher.core.cost.LearnedEstimator;
 import usher.core.cost.Observation;
+import usher.core.cost.ServerTiming;
+import usher.core.cost.Shape;
 import usher.core.cost.WorkEstimate;
 import usher.core.policy.Flow;
 import usher.core.policy.PriorityLevel;
@@ -22,7 +33,6 @@ import usher.core.queuing.LevelStatus;
 import usher.core.queuing.Scheduler;
 import usher.core.queuing.SeatLimits;
 import usher.core.request.Arrival;
-import usher.core.request.Fingerprint;
 import usher.core.request.Reason;
 import usher.core.time.Clock;
 
@@ -30,7 +40,7 @@ import usher.core.time.Clock;
  * Runs the lanes at the limits that capacity gives. No level owns seats: each free one goes to the
  * level that has had least for its shares, so seats are lent at once and return as requests finish.
  */
-public final class AdaptiveScheduler implements Scheduler {
+public final class AdaptiveScheduler implements Scheduler, ServerTiming {
   /**
    * Debt and allowance change with time alone, so a backlog behind them is looked at this often.
    */
@@ -42,20 +52,30 @@ public final class AdaptiveScheduler implements Scheduler {
   /** 5,000 nodes renew their Leases 500 times a second; at this pace none misses its 40 s grace. */
   private static final double VITAL_PACE = 250;
 
-  private static final double VITAL_FLOOR_SEATS = WorkEstimate.CORE_SEATS;
-
   private final Clock clock;
   private final Capacities capacity;
   private final QueueBounds bounds;
   private final UnreadResponses unread = new UnreadResponses();
   private final VitalRequests vitalRequests = new VitalRequests();
+  private final SlowStartLimit slowStart = new SlowStartLimit();
+
+  /** The shapes that run in the unmeasured lane. Their copies wait as costly for the result. */
+  private final Set<Long> measuring = new HashSet<>();
+
   private final Map<String, AdaptiveLevel> levels = new TreeMap<>();
   private final Lane vital;
   private final Lane cheap;
+  private final Lane slow;
+  private final Lane unmeasured;
   private final Lane costly;
+
   private final List<Lane> lanes;
+
   private List<String> configured = List.of();
   private ReplicaShare share = ReplicaShare.WHOLE;
+  private long roundTripNanos;
+  private long delayNanos;
+  private int peakUnmeasured;
   private boolean polling;
 
   public AdaptiveScheduler(
@@ -64,20 +84,20 @@ public final class AdaptiveScheduler implements Scheduler {
     this.capacity = capacity;
     this.bounds = new QueueBounds(random);
     long now = clock.nanos();
-    this.vital = new Lane(LaneName.VITAL, VITAL_FLOOR_SEATS, VITAL_PACE, now);
     this.cheap = new Lane(LaneName.CHEAP, Capacity.CHEAP_FLOOR_SEATS, CHEAP_PACE, now);
+    this.unmeasured = new Lane(LaneName.UNMEASURED, TUNING.firstLists(), 0, now);
     this.costly = new Lane(LaneName.COSTLY, Capacity.COSTLY_FLOOR_SEATS, 0, now);
-    this.lanes = List.of(vital, cheap, costly);
+    this.vital = new Lane(LaneName.VITAL, CORE_SEATS, VITAL_PACE, now);
+    this.slow = new Lane(LaneName.SLOW, Capacity.SLOW_FLOOR_SEATS, 0, now);
+    this.lanes = List.of(vital, cheap, slow, unmeasured, costly);
     configure(levels);
     step();
   }
 
-  /** One lane at one moment. */
-  public record LaneStatus(LaneName lane, double limit, int seatsInUse, int waiting) {}
-
   @Override
   public void configure(List<PriorityLevel> all) {
     configured = all.stream().map(PriorityLevel::name).toList();
+    int allShares = all.stream().mapToInt(PriorityLevel::shares).sum();
     for (PriorityLevel config : all) {
       SeatLimits limits = SeatLimits.of(config, all, AdaptiveLevel.POLICY_SEATS);
       AdaptiveLevel level =
@@ -85,6 +105,8 @@ public final class AdaptiveScheduler implements Scheduler {
               config.name(), name -> new AdaptiveLevel(config, limits, clock.nanos()));
       level.config = config;
       level.limits = limits;
+      // A level without shares still gets a turn now and then.
+      level.weight = Math.max(1, config.exempt() ? allShares : config.shares());
     }
   }
 
@@ -99,28 +121,10 @@ public final class AdaptiveScheduler implements Scheduler {
     return 0;
   }
 
-  private void enqueue(AdaptiveJob job) {
-    long now = clock.nanos();
-    Lane lane = laneOf(job);
-    lane.catchUp(now);
-    AdaptiveLevel.Part part = job.level.in(lane.name);
-    if (job.level.config.exempt()) {
-      start(job, lane, now);
-    } else if (isBarred(job)) {
-      bounds.refuse(job, Reason.MEMORY, now);
-    } else if (part.mayStart(lane.limit()) && lane.next() == null && lane.fits(job)) {
-      start(job, lane, now);
-    } else if (bounds.admitsToQueue(job, lane, now)) {
-      lane.add(job);
-      job.applicant.queued(part.waiting.waitingOf(job.owner));
-      dispatch(lane);
-    }
-  }
-
   /** Each level's present limit is all of capacity, since it may borrow whatever is free. */
   @Override
   public List<LevelStatus> status() {
-    int seats = (int) lanes.stream().mapToDouble(Lane::limit).sum();
+    int seats = (int) (cheap.limit() + costly.limit());
     return levels.values().stream()
         .map(
             level ->
@@ -133,16 +137,29 @@ public final class AdaptiveScheduler implements Scheduler {
   @Override
   public void setShare(ReplicaShare newShare) {
     share = newShare;
-    vital.setPart(share.cheap());
-    cheap.setPart(share.cheap());
-    costly.setPart(share.costly());
+    lanes.forEach(lane -> lane.setPart(lane.equals(costly) ? share.costly() : share.cheap()));
   }
 
   @Override
   public ShareDemand demand() {
     return new ShareDemand(
-        vital.seatsInUse() + vital.waiting() + cheap.seatsInUse() + cheap.waiting(),
-        costly.seatsInUse() + WorkEstimate.CORE_SEATS * costly.waiting());
+        notCostly().mapToInt(lane -> lane.seatsInUse() + lane.waiting()).sum(),
+        costly.seatsInUse() + CORE_SEATS * costly.waiting());
+  }
+
+  @Override
+  public long roundTripNanos() {
+    return roundTripNanos;
+  }
+
+  @Override
+  public long delayNanos() {
+    return delayNanos;
+  }
+
+  @Override
+  public double crowding() {
+    return Math.max(1, peakUnmeasured * CORE_SEATS / Math.max(2.0 * CORE_SEATS, costly.limit()));
   }
 
   /** While observing, limits hold nothing back. */
@@ -150,32 +167,91 @@ public final class AdaptiveScheduler implements Scheduler {
     capacity.setObserving(observing);
   }
 
+  /** See {@link Capacities#begin}. */
+  public void begin(String server, int cores, double rememberedSeats) {
+    capacity.begin(server, cores, rememberedSeats);
+    applyLimits();
+  }
+
   public CapacityStatus capacityStatus() {
     return new CapacityStatus(
-        lanes.stream()
-            .map(lane -> new LaneStatus(lane.name, lane.limit(), lane.seatsInUse(), lane.waiting()))
-            .toList(),
-        capacity.roundTripNanos(),
-        capacity.delayNanos(),
-        capacity.hasOutsideLoad());
+        lanes.stream().map(this::statusOf).toList(),
+        cheap.limit() + costly.limit(),
+        roundTripNanos,
+        delayNanos,
+        capacity.hasOutsideLoad(),
+        capacity.provenSeats());
+  }
+
+  private CapacityStatus.LaneStatus statusOf(Lane lane) {
+    Constraint ofLimit =
+        lane.equals(unmeasured) && slowStart.seats() <= cheap.limit()
+            ? slowStart.constraint()
+            : capacity.constraint(lane.equals(costly));
+    return new CapacityStatus.LaneStatus(
+        lane.name, lane.limit(), lane.seatsInUse(), lane.waiting(), lane.constraint(ofLimit));
+  }
+
+  private Stream<Lane> notCostly() {
+    return lanes.stream().filter(lane -> !lane.equals(costly));
   }
 
   private Lane laneOf(AdaptiveJob job) {
     return switch (job.lane()) {
       case VITAL -> vital;
       case CHEAP -> cheap;
+      case SLOW -> slow;
+      case UNMEASURED -> unmeasured;
       case COSTLY -> costly;
     };
   }
 
-  private boolean isBarred(AdaptiveJob job) {
-    return job.lane() == LaneName.COSTLY && unread.bars(job);
+  private LaneName laneFor(AdaptiveJob job, WorkEstimate estimate) {
+    LaneName lane = LaneName.of(job.vital, estimate);
+    return lane == LaneName.UNMEASURED && measuring.contains(shape(job)) ? LaneName.COSTLY : lane;
   }
 
-  private void start(AdaptiveJob job, Lane lane, long now) {
+  private static long shape(AdaptiveJob job) {
+    return Shape.exact(job.arrival.request());
+  }
+
+  private void enqueue(AdaptiveJob job) {
+    long now = clock.nanos();
+    job.place(job.estimate(), laneFor(job, job.estimate()));
+    Lane lane = laneOf(job);
+    lane.catchUp(now);
+    AdaptiveLevel.Part part = job.level.in(lane.name);
+    boolean exempt = job.level.config.exempt();
+    boolean mayWait = lane.equals(costly) || lane.equals(unmeasured);
+    if (exempt && (!mayWait || lane.waiting() >= QueueBounds.MAX_WAITING_IN_LANE)) {
+      job.unlimited = true;
+      start(job, now);
+    } else if (isBarred(job)) {
+      bounds.refuse(job, Reason.MEMORY, now);
+    } else if (part.mayStart(lane.limit()) && lane.next() == null && lane.letsStart(job)) {
+      start(job, now);
+    } else if (exempt || bounds.admitsToQueue(job, lane, now)) {
+      lane.add(job);
+      job.applicant.queued(part.waiting.waitingOfCredential(job));
+      dispatch();
+    }
+  }
+
+  private boolean isBarred(AdaptiveJob job) {
+    return (job.lane() == LaneName.COSTLY || job.lane() == LaneName.UNMEASURED)
+        && !job.level.config.exempt()
+        && unread.bars(job);
+  }
+
+  private void start(AdaptiveJob job, long now) {
     job.startedAt = now;
     job.level.in(job.lane()).aimdLimit.started();
-    lane.occupy(job);
+    laneOf(job).catchUp(now);
+    laneOf(job).occupy(job);
+    if (job.lane() == LaneName.UNMEASURED) {
+      measuring.add(shape(job));
+      peakUnmeasured = Math.max(peakUnmeasured, unmeasured.seatsInUse());
+    }
     job.applicant.started();
   }
 
@@ -183,59 +259,91 @@ public final class AdaptiveScheduler implements Scheduler {
     Lane lane = laneOf(job);
     lane.catchUp(clock.nanos());
     lane.vacate(job);
-
+    if (lane.equals(unmeasured)) {
+      measuring.remove(shape(job));
+    }
     job.applicant.released();
-    dispatch(lane);
+    dispatch();
   }
 
-  private void dispatch(Lane lane) {
-    if (lane.waiting() == 0) {
-      return;
+  /** A new estimate may move a request to any other lane. */
+  private void dispatch() {
+    boolean waitsOnTime = false;
+    for (boolean moved = true; moved; ) {
+      moved = false;
+      for (Lane lane : lanes) {
+        moved |= lane.waiting() > 0 && startWhatFits(lane);
+        waitsOnTime |= lane.waitsOnTime();
+      }
     }
-    startWhatFits(lane);
-    // A new estimate may have moved a request to another lane.
-    if (!polling && (vital.waitsOnTime() || cheap.waitsOnTime() || costly.waitsOnTime())) {
+    if (waitsOnTime && !polling) {
       polling = true;
       clock.schedule(POLL_NANOS, this::poll);
     }
   }
 
-  private void startWhatFits(Lane lane) {
+  /** Returns whether it moved a request to another lane. */
+  private boolean startWhatFits(Lane lane) {
     long now = clock.nanos();
     lane.catchUp(now);
+    boolean moved = false;
     for (AdaptiveJob job = lane.next(); job != null; job = lane.next()) {
-      job.reestimate();
-      if (job.lane() != lane.name) {
+      WorkEstimate estimate = job.estimateNow();
+      LaneName due = laneFor(job, estimate);
+      if (due != lane.name) {
         lane.remove(job);
+        job.place(estimate, due);
         laneOf(job).add(job);
-      } else if (isBarred(job)) {
+        moved = true;
+        continue;
+      }
+      job.place(estimate, due);
+      if (isBarred(job)) {
         lane.remove(job);
         bounds.refuse(job, Reason.MEMORY, now);
-      } else if (lane.fits(job)) {
-        lane.take(job);
-        start(job, lane, now);
+      } else if (lane.letsStart(job) || (lane.equals(unmeasured) && movesToSpareCore(job, now))) {
+        if (job.lane() == lane.name) {
+          lane.take(job);
+        }
+        start(job, now);
       } else {
-        return;
+        break;
       }
     }
+    return moved;
+  }
+
+  /** Even if it is as costly as a list can be, a core that nobody waits for can take it. */
+  private boolean movesToSpareCore(AdaptiveJob job, long now) {
+    costly.catchUp(now);
+    if (costly.waiting() > 0 || !costly.hasSpareCore()) {
+      return false;
+    }
+    unmeasured.take(job);
+    unmeasured.settle(job, job.estimate().workNanos());
+    job.charged = 0;
+    job.place(job.estimate(), LaneName.COSTLY);
+    return true;
   }
 
   private void poll() {
     polling = false;
-    lanes.forEach(this::dispatch);
+    dispatch();
   }
 
   private void step() {
-    clock.schedule(Capacity.STEP_NANOS, this::step);
-
+    clock.schedule(TUNING.stepNanos(), this::step);
     lanes.forEach(lane -> lane.catchUp(clock.nanos()));
     lanes.forEach(Lane::chargeOverdue);
+    if (unmeasured.seatsInUse() + unmeasured.waiting() == 0) {
+      slowStart.restart();
+      peakUnmeasured = 0;
+    }
     capacity.step(
-        share.cheapOfAll(cheap.takeLoad().with(vital.takeLoad())),
+        share.cheapOfAll(notCostly().map(Lane::takeLoad).reduce(Load::with).orElseThrow()),
         share.costlyOfAll(costly.takeLoad()));
-    cheap.setLimit(share.cheapSeats(capacity.cheapSeats()));
-    costly.setLimit(share.costlySeats(capacity.costlySeats()));
-    vital.setLimit(share.cheapSeats(Math.max(VITAL_FLOOR_SEATS, capacity.cheapSeats())));
+    roundTripNanos = capacity.roundTripNanos();
+    delayNanos = capacity.delayNanos();
     levels.values().forEach(AdaptiveLevel::step);
     levels
         .values()
@@ -243,25 +351,26 @@ public final class AdaptiveScheduler implements Scheduler {
             level ->
                 !configured.contains(level.config.name())
                     && level.seatsInUse() + level.waiting() == 0);
-    lanes.forEach(this::dispatch);
+    applyLimits();
+  }
+
+  private void applyLimits() {
+    double cheapSeats = share.cheapSeats(capacity.cheapSeats());
+    notCostly().forEach(lane -> lane.setLimit(cheapSeats));
+    unmeasured.setLimit(Math.min(cheapSeats, slowStart.seats()));
+    costly.setLimit(share.costlySeats(capacity.costlySeats()));
+    dispatch();
   }
 
   private final class LaneJob extends AdaptiveJob implements Job {
-    private final Arrival arrival;
-
     LaneJob(Arrival arrival, Flow flow, IntFunction<WorkEstimate> estimator, Applicant applicant) {
       super(
           requireNonNull(levels.get(flow.level())),
-          new Owner(
-              flow,
-              arrival.user().name(),
-              arrival.credential(),
-              arrival.program(),
-              Fingerprint.ofResource(arrival.request())),
+          arrival,
+          flow,
           vitalRequests.take(arrival, clock.nanos()),
           estimator,
           applicant);
-      this.arrival = arrival;
     }
 
     @Override
@@ -272,6 +381,16 @@ public final class AdaptiveScheduler implements Scheduler {
     @Override
     public void withdraw() {
       laneOf(this).remove(this);
+    }
+
+    @Override
+    public boolean startAtWaitLimit() {
+      if (level.config.exempt()) {
+        withdraw();
+        unlimited = true;
+        start(this, clock.nanos());
+      }
+      return level.config.exempt();
     }
 
     @Override
@@ -289,6 +408,17 @@ public final class AdaptiveScheduler implements Scheduler {
         aimdLimit.serverRefused();
       }
       aimdLimit.finished();
+      if (lane() == LaneName.UNMEASURED) {
+        if (seen.status() != 0
+            && Math.max(usedNanos, LearnedEstimator.workOfBytes(seen.bytes()))
+                < WorkEstimate.COSTLY_NANOS) {
+          slowStart.provedSmall();
+        } else {
+          slowStart.restart();
+          peakUnmeasured = unmeasured.seatsInUse();
+        }
+        unmeasured.setLimit(Math.min(cheap.limit(), slowStart.seats()));
+      }
       if (additionalNanos == 0) {
         release(this);
       } else {
@@ -297,14 +427,17 @@ public final class AdaptiveScheduler implements Scheduler {
     }
 
     @Override
-    public void observe(Observation seen, String server) {
-      if (lane() == LaneName.COSTLY) {
-        costly.catchUp(clock.nanos());
+    public void observe(Observation seen, String server, long used) {
+      usedNanos = used;
+      laneOf(this).catchUp(clock.nanos());
+      laneOf(this).settle(this, used);
+      if (seen.succeeded()
+          && lane() == LaneName.COSTLY
+          && Math.max(used, estimate().workNanos()) >= WorkEstimate.COSTLY_NANOS) {
         LatencySample sample =
             LatencySample.of(arrival, seen, width(), costly.meanSeatsDuring(this));
-        capacity.ended(server, share.ofAll(sample, costly.limit()));
+        capacity.sample(server, share.ofAll(sample, costly.limit()));
       }
-      capacity.sample(server, arrival.request(), seen);
       if (arrival.request().isList() && seen.succeeded() && seen.whole()) {
         vitalRequests.listed(arrival, clock.nanos());
       }

@@ -2,6 +2,7 @@ package usher.core.queuing.adaptive;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -9,76 +10,89 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import usher.core.policy.Flow;
 
 /**
- * The order of one level's waiting requests in one lane: start-time fair queuing, in seat-seconds.
+ * The order of one level's waiting requests in one lane: least recent service first.
  *
- * <p>Service is charged to two accounts, the request's flow and its program, and a request's turn
- * comes when both are due. So many users that send the same request share one turn, and one user
- * gains nothing by posing as many programs. Within a flow, credentials take turns.
+ * <p>A request is charged to its herd, its tenant and its caller. A herd is due when it and one of
+ * its tenants are. So many users that send the same costly thing share one turn, and a tenant gains
+ * nothing by varying what it sends. Within a tenant the least served caller goes first, and its
+ * credentials take turns.
  *
- * <p>Invariant: a flow with waiting requests is in exactly one program, that of its next request,
- * and a program with flows is in {@link #due}. Neither changes its sort key while it is in a sorted
+ * <p>Times are nanoseconds since a fixed start, since a clock's own readings may wrap around.
+ *
+ * <p>Invariant: a tenant with waiting requests is in exactly one herd, that of its next request,
+ * and a herd with tenants is in {@link #due}. No account changes its turn while it is in a sorted
  * set.
  */
 final class FairOrder {
-  /**
-   * Virtual time is the start of the request in service, which an endless run of newcomers would
-   * hold still. So it also creeps, at this part of the pace of a fair round.
-   */
-  private static final double CREEP = 0.25;
+  /** Service counts for a third as much after this long. */
+  private static final double MEMORY_NANOS = 10e9;
 
-  private static final Comparator<Account> BY_TURN =
-      Comparator.<Account>comparingDouble(account -> account.turn)
+  private static final double NEGLIGIBLE_SECONDS = 1e-4;
+  private static final Comparator<Account<?>> BY_TURN =
+      Comparator.<Account<?>>comparingDouble(account -> account.turn)
           .thenComparingLong(account -> account.sequence);
 
-  private final Map<Flow, FlowAccount> flows = new HashMap<>();
-  private final Map<Long, ProgramAccount> programs = new HashMap<>();
-  private final TreeSet<ProgramAccount> due = new TreeSet<>(BY_TURN);
-  private double virtualTime;
+  private final Map<Long, Herd> herds = new HashMap<>();
+  private final Map<Long, Tenant> tenants = new HashMap<>();
+  private final Map<Long, Caller> callers = new HashMap<>();
+  private final TreeSet<Herd> due = new TreeSet<>(BY_TURN);
   private long sequence;
   private int size;
   private int sweepAbove;
 
-  private abstract static class Account {
-    /** The virtual time up to which it has been served. */
-    double served;
+  private abstract class Account<T extends Collection<?>> {
+    final T waiting;
+    final long sequence = FairOrder.this.sequence++;
+
+    /**
+     * The logarithm of its service, scaled up as time passes, so that no account has to be aged.
+     */
+    double served = Double.NEGATIVE_INFINITY;
 
     double turn;
-    long sequence;
+
+    Account(T waiting) {
+      this.waiting = waiting;
+    }
+
+    double service(long now) {
+      return Math.exp(served - now / MEMORY_NANOS);
+    }
+
+    void charge(double seconds, long now) {
+      served = Math.log(Math.max(0, service(now) + seconds)) + now / MEMORY_NANOS;
+    }
   }
 
-  private static final class FlowAccount extends Account {
-    final Map<String, Set<AdaptiveJob>> byCredential = new LinkedHashMap<>();
-    @Nullable ProgramAccount program;
+  private final class Herd extends Account<TreeSet<Tenant>> {
+    Herd() {
+      super(new TreeSet<>(BY_TURN));
+    }
+  }
+
+  private final class Tenant extends Account<TreeSet<Caller>> {
+    @Nullable Herd herd;
+
+    Tenant() {
+      super(new TreeSet<>(BY_TURN));
+    }
+  }
+
+  private final class Caller extends Account<Collection<Set<AdaptiveJob>>> {
+    final Map<String, Set<AdaptiveJob>> byCredential;
+
+    Caller(Map<String, Set<AdaptiveJob>> byCredential) {
+      super(byCredential.values());
+      this.byCredential = byCredential;
+    }
 
     AdaptiveJob head() {
-      return byCredential.values().iterator().next().iterator().next();
-    }
-  }
-
-  private static final class ProgramAccount extends Account {
-    final TreeSet<FlowAccount> members = new TreeSet<>(BY_TURN);
-  }
-
-  /** A dispatch's entry in its accounts, to be corrected once the true service is known. */
-  final class Charge {
-    private final FlowAccount flow;
-    private final ProgramAccount program;
-
-    private Charge(FlowAccount flow, ProgramAccount program) {
-      this.flow = flow;
-      this.program = program;
-    }
-
-    void add(double seatSeconds) {
-      unlist(flow);
-      flow.served += seatSeconds;
-      list(flow);
-      program.served += seatSeconds;
-      resort(program);
+      return waiting.iterator().next().iterator().next();
     }
   }
 
@@ -86,124 +100,105 @@ final class FairOrder {
     return size;
   }
 
-  boolean hasWaiting(Flow flow) {
-    FlowAccount account = flows.get(flow);
-    return account != null && !account.byCredential.isEmpty();
+  boolean hasWaitingOfCaller(AdaptiveJob job) {
+    Caller caller = callers.get(job.caller());
+    return caller != null && !caller.waiting.isEmpty();
   }
 
-  int waitingOf(AdaptiveJob.Owner owner) {
-    FlowAccount account = flows.get(owner.flow());
-    return account == null
+  int waitingOfCredential(AdaptiveJob job) {
+    Caller caller = callers.get(job.caller());
+    return caller == null
         ? 0
-        : account.byCredential.getOrDefault(owner.credential(), Set.of()).size();
+        : caller.byCredential.getOrDefault(job.arrival.credential(), Set.of()).size();
   }
 
   void add(AdaptiveJob job) {
-    FlowAccount flow = flows.computeIfAbsent(job.owner.flow(), key -> new FlowAccount());
-    boolean wasIdle = flow.byCredential.isEmpty();
-    flow.byCredential
-        .computeIfAbsent(job.owner.credential(), key -> new LinkedHashSet<>())
-        .add(job);
     size++;
-    if (wasIdle) {
-      flow.served = Math.max(flow.served, virtualTime);
-      flow.sequence = sequence++;
-      list(flow);
-    }
+    change(
+        job,
+        (tenant, caller) ->
+            caller
+                .byCredential
+                .computeIfAbsent(job.arrival.credential(), key -> new LinkedHashSet<>())
+                .add(job));
   }
 
   /** The request whose turn it is. There must be one. */
   AdaptiveJob next() {
-    return due.first().members.first().head();
+    return due.first().waiting.first().waiting.first().head();
   }
 
-  /** Takes out the request that {@link #next} gave, and charges its expected service. */
-  Charge take(AdaptiveJob job) {
-    ProgramAccount program = due.first();
-    FlowAccount flow = program.members.first();
-    double service = job.expectedService();
-    virtualTime = Math.max(program.turn, virtualTime + CREEP * service / due.size());
-    // A flow's own lead is not passed on to its program, beyond the turn that the program has
-    // waited
-    // for.
-    program.served = program.turn + service;
-    flow.served = Math.max(flow.served, program.turn) + service;
-    remove(job, true);
-    return new Charge(flow, program);
-  }
-
-  void remove(AdaptiveJob job) {
-    remove(job, false);
-  }
-
-  private void remove(AdaptiveJob job, boolean served) {
-    FlowAccount flow = requireNonNull(flows.get(job.owner.flow()));
-    unlist(flow);
-    String credential = job.owner.credential();
-    Set<AdaptiveJob> jobs = requireNonNull(flow.byCredential.get(credential));
-    jobs.remove(job);
-    if (served || jobs.isEmpty()) {
-      flow.byCredential.remove(credential);
-    }
-    if (served && !jobs.isEmpty()) {
-      flow.byCredential.put(credential, jobs);
-      flow.sequence = sequence++;
-    }
-    list(flow);
+  /** Its credential's other requests go behind those of the caller's other credentials. */
+  void remove(AdaptiveJob job, long now) {
     size--;
-    forgetSettledAccounts();
+    change(
+        job,
+        (tenant, caller) -> {
+          Set<AdaptiveJob> jobs =
+              requireNonNull(caller.byCredential.remove(job.arrival.credential()));
+          jobs.remove(job);
+          if (!jobs.isEmpty()) {
+            caller.byCredential.put(job.arrival.credential(), jobs);
+          }
+        });
+    forgetIdleAccounts(now);
   }
 
-  private void list(FlowAccount flow) {
-    if (flow.byCredential.isEmpty()) {
-      return;
-    }
-    ProgramAccount program =
-        programs.computeIfAbsent(flow.head().owner.program(), key -> new ProgramAccount());
-    flow.program = program;
-    flow.turn = flow.served;
-    program.members.add(flow);
-    resort(program);
+  /** Adds seconds of one core to its accounts, or takes back what was charged too much. */
+  void charge(AdaptiveJob job, double seconds, long now) {
+    change(
+        job,
+        (tenant, caller) -> {
+          tenant.charge(seconds, now);
+          caller.charge(seconds, now);
+        });
+    Herd herd = herds.computeIfAbsent(job.herd(), key -> new Herd());
+    herd.charge(seconds, now);
+    resort(herd);
   }
 
-  private void unlist(FlowAccount flow) {
-    ProgramAccount program = flow.program;
-    if (program != null) {
-      flow.program = null;
-      program.members.remove(flow);
-      resort(program);
+  private void change(AdaptiveJob job, BiConsumer<Tenant, Caller> change) {
+    Tenant tenant = tenants.computeIfAbsent(job.tenant(), key -> new Tenant());
+    Caller caller = callers.computeIfAbsent(job.caller(), key -> new Caller(new LinkedHashMap<>()));
+    if (tenant.herd != null) {
+      tenant.herd.waiting.remove(tenant);
+      resort(tenant.herd);
+      tenant.herd = null;
+    }
+    tenant.waiting.remove(caller);
+    change.accept(tenant, caller);
+    if (!caller.waiting.isEmpty()) {
+      caller.turn = caller.served;
+      tenant.waiting.add(caller);
+    }
+    if (!tenant.waiting.isEmpty()) {
+      Herd herd = herds.computeIfAbsent(tenant.waiting.first().head().herd(), key -> new Herd());
+      tenant.herd = herd;
+      tenant.turn = tenant.served;
+      herd.waiting.add(tenant);
+      resort(herd);
     }
   }
 
-  private void resort(ProgramAccount program) {
-    due.remove(program);
-    if (program.members.isEmpty()) {
-      return;
+  private void resort(Herd herd) {
+    due.remove(herd);
+    if (!herd.waiting.isEmpty()) {
+      herd.turn = Math.max(herd.served, herd.waiting.first().turn);
+      due.add(herd);
     }
-    double turn = Math.max(program.served, program.members.first().turn);
-    if (turn != program.turn || program.sequence == 0) {
-      program.turn = turn;
-      program.sequence = ++sequence;
-    }
-    due.add(program);
   }
 
-  /** An idle account matters only while it is ahead of virtual time, and others wait. */
-  private void forgetSettledAccounts() {
-    if (size == 0) {
-      flows.clear();
-      programs.clear();
-      virtualTime = 0;
-    } else if (flows.size() + programs.size() > sweepAbove) {
-      boolean crowded = flows.size() + programs.size() > 4 * size + 10_000;
-      flows
-          .values()
-          .removeIf(flow -> flow.byCredential.isEmpty() && (crowded || flow.served <= virtualTime));
-      programs
-          .values()
-          .removeIf(
-              program -> program.members.isEmpty() && (crowded || program.served <= virtualTime));
-      sweepAbove = 2 * (flows.size() + programs.size()) + 64;
+  private void forgetIdleAccounts(long now) {
+    int accounts = herds.size() + tenants.size() + callers.size();
+    if (accounts > sweepAbove) {
+      boolean crowded = accounts > 6 * size + 15_000;
+      Predicate<Account<?>> idle =
+          account ->
+              account.waiting.isEmpty() && (crowded || account.service(now) < NEGLIGIBLE_SECONDS);
+      herds.values().removeIf(idle);
+      tenants.values().removeIf(idle);
+      callers.values().removeIf(idle);
+      sweepAbove = 2 * (herds.size() + tenants.size() + callers.size()) + 64;
     }
   }
 }

@@ -7,26 +7,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import usher.core.capacity.Constraint;
 import usher.core.capacity.Load;
 import usher.core.cost.WorkEstimate;
+import usher.core.request.Fingerprint;
 
 /**
  * One lane's seats: whether a request fits now, and which level's turn it is.
  *
  * <p>The limit is on the average. A request that only partly fits may start, and the seat-seconds
  * that it takes beyond the limit are owed before the next such one. So a limit of half a list runs
- * one list half of the time. Such starts are also spaced out. Two lists that start together go
- * through the same stages together, and so want the same core, or the same lock, at the same time.
+ * one list half of the time.
  */
 final class Lane {
   /** A server holds several times a response's size in memory while it sends it. */
   private static final long MAX_BYTES_IN_FLIGHT = 512L << 20;
 
-  /** Debt is forgiven beyond this many seconds of the limit, so no pause is longer. */
+  /** Debt and credit stop at this many seconds of the limit, so no pause is longer. */
   private static final double MAX_PAUSE_SECONDS = 1;
 
-  /** A request that hangs must not keep the next one out for as long as it is expected to take. */
-  private static final double MAX_SPACING_SECONDS = 0.3;
+  /** When nothing has ended for this long, requests for other resources no longer wait for it. */
+  private static final long HANGING_NANOS = 300_000_000;
 
   /** The guaranteed pace stops here, so that a server that answers nothing is not buried. */
   private static final int MAX_SEATS_AT_GUARANTEED_PACE = 1_000;
@@ -39,8 +40,8 @@ final class Lane {
 
   private final List<AdaptiveLevel.Part> backlogged = new ArrayList<>();
 
-  /** Running requests that had to wait, and so have accounts. */
-  private final Set<AdaptiveJob> charged = new LinkedHashSet<>();
+  /** Running requests that had to wait, and whose accounts are not settled. */
+  private final Set<AdaptiveJob> overdue = new LinkedHashSet<>();
 
   private final Map<Long, Integer> runningByResource = new HashMap<>();
   private double limit;
@@ -53,14 +54,14 @@ final class Lane {
   private double virtualTime;
   private int waiting;
   private int limitedSeats;
-  private int exemptSeats;
+  private int unlimitedSeats;
   private long bytesInFlight;
   private double debt;
   private double paceAllowance;
   private double service;
+  private final long origin;
   private long updatedAt;
-  private long lastStartAt;
-  private double lastStartService;
+  private long changedAt;
 
   private int peakSeats;
   private boolean full;
@@ -71,6 +72,7 @@ final class Lane {
     this.floorSeats = floorSeats;
     this.guaranteedPace = guaranteedPace;
     this.paceAllowance = guaranteedPace / 2;
+    this.origin = now;
     this.updatedAt = now;
   }
 
@@ -79,11 +81,11 @@ final class Lane {
   }
 
   int seatsInUse() {
-    return limitedSeats + exemptSeats;
+    return limitedSeats + unlimitedSeats;
   }
 
   double limit() {
-    return limit;
+    return Math.max(limit, ownPart * floorSeats);
   }
 
   void setPart(double newPart) {
@@ -100,15 +102,16 @@ final class Lane {
     updatedAt = now;
     service += seatsInUse() * seconds;
     double available = available();
-    debt =
-        Math.max(
-            0,
-            Math.min(available * MAX_PAUSE_SECONDS, debt + (limitedSeats - available) * seconds));
+    double most = available * MAX_PAUSE_SECONDS;
+    debt = Math.max(-most, Math.min(most, debt + (limitedSeats - available) * seconds));
     paceAllowance = Math.min(guaranteedPace / 2, paceAllowance + guaranteedPace * seconds);
   }
 
-  boolean fits(AdaptiveJob job) {
-    if (limitedSeats > 0 && bytesInFlight + job.estimate().bytes() > MAX_BYTES_IN_FLIGHT) {
+  /**
+   * Whether the job may start now. If only the guaranteed pace lets it, it takes its part of that.
+   */
+  boolean letsStart(AdaptiveJob job) {
+    if (exceedsMemory(job)) {
       return false;
     }
     double available = available();
@@ -116,8 +119,32 @@ final class Lane {
       return true;
     }
     full = true;
-    return (limitedSeats < available && debt == 0 && isSpacedFromLastStart(available))
-        || (paceAllowance > 0 && limitedSeats < MAX_SEATS_AT_GUARANTEED_PACE);
+    if ((limitedSeats < available && debt <= 0) || passesHangingRequests(job)) {
+      return true;
+    }
+    job.unlimited = paceAllowance > 0 && seatsInUse() < MAX_SEATS_AT_GUARANTEED_PACE;
+    paceAllowance -=
+        job.unlimited ? (double) job.estimate().workNanos() / WorkEstimate.SEAT_NANOS : 0;
+    return job.unlimited;
+  }
+
+  boolean hasSpareCore() {
+    boolean spare = limitedSeats + WorkEstimate.CORE_SEATS <= available();
+    full |= !spare;
+    return spare;
+  }
+
+  /** What holds the waiting requests back, given what its limit says. Null if none waits. */
+  @Nullable Constraint constraint(Constraint ofLimit) {
+    AdaptiveJob next = next();
+    if (next != null) {
+      return exceedsMemory(next) ? Constraint.MEMORY : ofLimit;
+    } else if (waiting == 0) {
+      return null;
+    }
+    return backlogged.stream().allMatch(part -> part.aimdLimit.hasRoom())
+        ? Constraint.BORROWING
+        : Constraint.SERVER_REFUSALS;
   }
 
   /** Whether time alone may let a waiting request in. Otherwise a release or a new limit must. */
@@ -133,31 +160,31 @@ final class Lane {
 
   void occupy(AdaptiveJob job) {
     job.laneServiceAtStart = service;
-    lastStartAt = updatedAt;
-    lastStartService = job.expectedService();
     count(job, 1);
     peakSeats = Math.max(peakSeats, seatsInUse());
     workNanos += job.estimate().workNanos();
-    if (!job.level.config.exempt()) {
-      double work = (double) job.estimate().workNanos() / WorkEstimate.SEAT_NANOS;
-      paceAllowance = Math.max(-guaranteedPace / 10, paceAllowance - work);
-    }
   }
 
   void vacate(AdaptiveJob job) {
     count(job, -1);
-    if (job.charge != null) {
-      charged.remove(job);
-      job.chargeFor(job.service(updatedAt));
+    overdue.remove(job);
+  }
+
+  /** Corrects the accounts of a request that waited to what it has used. */
+  void settle(AdaptiveJob job, long usedNanos) {
+    overdue.remove(job);
+    if (job.charged > 0) {
+      chargeUpTo(
+          job,
+          Math.max(usedNanos, job.estimate().finalSeats() > 0 ? job.estimate().workNanos() : 1)
+              / 1e9);
     }
   }
 
-  /** A request that hangs would otherwise cost its flow nothing until it ends. */
+  /** A request that hangs would otherwise cost its caller nothing until it ends. */
   void chargeOverdue() {
-    for (AdaptiveJob job : charged) {
-      if (job.service(updatedAt) > job.charged) {
-        job.chargeFor(job.service(updatedAt));
-      }
+    for (AdaptiveJob job : overdue) {
+      chargeUpTo(job, Math.max(job.charged, (updatedAt - job.startedAt) / 1e9));
     }
   }
 
@@ -178,7 +205,7 @@ final class Lane {
     AdaptiveLevel.Part best = null;
     for (AdaptiveLevel.Part part : backlogged) {
       part.boundLead(virtualTime);
-      if ((best == null || part.served < best.served) && part.mayStart(limit)) {
+      if ((best == null || part.served < best.served) && part.mayStart(limit())) {
         best = part;
       }
     }
@@ -188,61 +215,68 @@ final class Lane {
   /** Takes out the request that {@link #next} gave, to start it. */
   void take(AdaptiveJob job) {
     AdaptiveLevel.Part part = job.level.in(name);
-    // A level that its aimdLimit held back does not get the time back afterwards.
+    // A level that the server's 429s held back does not get the time back afterwards.
     virtualTime = Math.max(virtualTime, part.served);
     part.served = virtualTime;
-    part.charge(job.expectedService());
-    job.charge = part.waiting.take(job);
-    job.charged = job.expectedService();
-    charged.add(job);
-    left(part);
+    remove(job);
+    chargeUpTo(job, job.estimate().workNanos() / 1e9);
+    overdue.add(job);
   }
 
   void remove(AdaptiveJob job) {
     AdaptiveLevel.Part part = job.level.in(name);
-    part.waiting.remove(job);
-    left(part);
+    part.waiting.remove(job, updatedAt - origin);
+    waiting--;
+    if (part.waiting.size() == 0) {
+      backlogged.remove(part);
+    }
   }
 
   /** What the lane did since this was last asked. */
   Load takeLoad() {
-    AdaptiveJob next = next();
-    boolean strangerWaits = next != null && !runningByResource.containsKey(next.owner.resource());
-    Load load = new Load(limitedSeats, peakSeats, full, strangerWaits, workNanos);
+    Load load = new Load(limitedSeats, peakSeats, full, workNanos);
     peakSeats = seatsInUse();
     full = false;
     workNanos = 0;
     return load;
   }
 
-  private boolean isSpacedFromLastStart(double available) {
-    double seconds = Math.min(MAX_SPACING_SECONDS, lastStartService / available);
-    return limitedSeats == 0 || (updatedAt - lastStartAt) / 1e9 >= seconds;
+  private void chargeUpTo(AdaptiveJob job, double seconds) {
+    AdaptiveLevel.Part part = job.level.in(name);
+    part.charge(seconds - job.charged);
+    part.waiting.charge(job, seconds - job.charged, updatedAt - origin);
+    job.charged = seconds;
   }
 
-  /** Exempt requests use up the lane's seats, but never the floor. */
+  private boolean exceedsMemory(AdaptiveJob job) {
+    return limitedSeats > 0 && bytesInFlight + job.estimate().bytes() > MAX_BYTES_IN_FLIGHT;
+  }
+
+  private boolean passesHangingRequests(AdaptiveJob job) {
+    return limitedSeats > 0
+        && updatedAt - changedAt >= HANGING_NANOS
+        && !runningByResource.containsKey(resource(job));
+  }
+
+  private static long resource(AdaptiveJob job) {
+    return Fingerprint.ofResource(job.arrival.request());
+  }
+
+  /** Requests that pass the limit by use up the lane's seats, but never the floor. */
   private double available() {
-    return Math.max(ownPart * floorSeats, limit - exemptSeats);
+    return Math.max(ownPart * floorSeats, limit - unlimitedSeats);
   }
 
   private void count(AdaptiveJob job, int sign) {
-    if (job.level.config.exempt()) {
-      exemptSeats += sign * job.width();
+    changedAt = updatedAt;
+    if (job.unlimited) {
+      unlimitedSeats += sign * job.width();
     } else {
       limitedSeats += sign * job.width();
     }
     job.level.in(name).seatsInUse += sign * job.width();
     bytesInFlight += sign * job.estimate().bytes();
     runningByResource.merge(
-        job.owner.resource(),
-        sign,
-        (running, added) -> running + added == 0 ? null : running + added);
-  }
-
-  private void left(AdaptiveLevel.Part part) {
-    waiting--;
-    if (part.waiting.size() == 0) {
-      backlogged.remove(part);
-    }
+        resource(job), sign, (running, added) -> running + added == 0 ? null : running + added);
   }
 }

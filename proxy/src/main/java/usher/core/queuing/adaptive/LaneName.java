@@ -9,6 +9,10 @@ public enum LaneName {
   /** Lease renewals, heartbeats and reviews, within each credential's allowance. */
   VITAL,
   CHEAP,
+  /** Requests that take long with little known work, as behind a webhook. */
+  SLOW,
+  /** Lists that have never been seen, and that nothing suggests are large. */
+  UNMEASURED,
   COSTLY;
 
   /** The lane of such a request from a caller that is within its allowance. */
@@ -17,7 +21,14 @@ public enum LaneName {
   }
 
   static LaneName of(boolean vital, WorkEstimate estimate) {
-    return vital ? VITAL : estimate.costly() ? COSTLY : CHEAP;
+    if (vital || estimate.costly()) {
+      return vital ? VITAL : COSTLY;
+    }
+    return switch (estimate.basis()) {
+      case UNMEASURED -> UNMEASURED;
+      case SLOW -> SLOW;
+      case MEASURED, PRESUMED -> CHEAP;
+    };
   }
 
   public String label() {

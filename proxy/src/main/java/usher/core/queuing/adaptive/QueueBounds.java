@@ -9,7 +9,7 @@ import usher.core.request.Reason;
 
 /** Decides whether a request that cannot start may wait, and when a refused one should return. */
 final class QueueBounds {
-  private static final int MAX_WAITING_IN_LANE = 20_000;
+  static final int MAX_WAITING_IN_LANE = 20_000;
   private static final int MAX_RETRY_SECONDS = 30;
   private static final long SECOND = 1_000_000_000;
 
@@ -35,7 +35,7 @@ final class QueueBounds {
       return within || waiting.size() == 0 || refuse(job, Reason.CONCURRENCY_LIMIT, now);
     }
 
-    int own = waiting.waitingOf(job.owner);
+    int own = waiting.waitingOfCredential(job);
     Long due = own == 0 && !job.vital ? dueBack.getIfPresent(key(job)) : null;
     if (due != null && due - now > 0 && lane.waiting() > 0) {
       // Coming back early wins no place ahead of those that waited as they were told to.
@@ -44,8 +44,8 @@ final class QueueBounds {
     }
 
     long length = LENGTH_FACTOR * queuing.queueLengthLimit();
-    // A full level still takes one request of each flow, or a flood could shut the quiet out.
-    int stretch = waiting.hasWaiting(job.owner.flow()) ? 1 : 2;
+    // A full level still takes one request of each caller, or a flood could shut the quiet out.
+    int stretch = waiting.hasWaitingOfCaller(job) ? 1 : 2;
     boolean room =
         own < length * queuing.handSize()
             && waiting.size() < stretch * length * queuing.queues()
@@ -80,6 +80,7 @@ final class QueueBounds {
 
   private static long key(AdaptiveJob job) {
     return Fingerprint.add(
-        Fingerprint.add(job.owner.program(), job.owner.credential()), job.lane().name());
+        Fingerprint.add(Fingerprint.ofResource(job.arrival.request()), job.arrival.credential()),
+        job.lane().name());
   }
 }

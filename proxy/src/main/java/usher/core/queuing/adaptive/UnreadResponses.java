@@ -19,18 +19,18 @@ final class UnreadResponses {
 
   /** Never one whose user has nothing unread, whatever others have left. */
   boolean bars(AdaptiveJob job) {
-    long own = bytesByCredential.getOrDefault(job.owner.credential(), 0L);
+    long own = bytesByCredential.getOrDefault(job.arrival.credential(), 0L);
     return own >= MAX_BYTES_PER_CREDENTIAL
         || (bytes >= MAX_BYTES && own >= bytes / bytesByCredential.size())
-        || bytesByUser.getOrDefault(job.owner.user(), 0L) >= MAX_BYTES_PER_USER;
+        || bytesByUser.getOrDefault(job.arrival.user().name(), 0L) >= MAX_BYTES_PER_USER;
   }
 
   void change(AdaptiveJob job, int sign) {
     long size = job.estimate().bytes();
     bytes += sign * size;
-    add(bytesByCredential, job.owner.credential(), sign * size);
+    add(bytesByCredential, job.arrival.credential(), sign * size);
     // However large one pod's response is, it takes several pods to bar their siblings.
-    add(bytesByUser, job.owner.user(), sign * Math.min(size, MAX_BYTES_PER_CREDENTIAL));
+    add(bytesByUser, job.arrival.user().name(), sign * Math.min(size, MAX_BYTES_PER_CREDENTIAL));
   }
 
   private static <K> void add(Map<K, Long> sums, K key, long change) {

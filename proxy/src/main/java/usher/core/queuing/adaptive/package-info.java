@@ -1,4 +1,4 @@
-/** Queues for {@code seats: auto}: three lanes, each fair by level, by fleet and by flow. */
+/** Queues for {@code seats: auto}: lanes, each fair by level, herd, tenant and caller. */
 @NullMarked
 package usher.core.queuing.adaptive;
 

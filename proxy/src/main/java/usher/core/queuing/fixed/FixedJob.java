@@ -57,7 +57,7 @@ final class FixedJob implements Job {
   }
 
   @Override
-  public void observe(Observation seen, String server) {}
+  public void observe(Observation seen, String server, long usedNanos) {}
 
   /** As at the server, a slow reader keeps its seats. */
   @Override

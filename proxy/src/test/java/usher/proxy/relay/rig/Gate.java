@@ -112,7 +112,8 @@ public final class Gate implements Admitter {
     permit.revoker = listener::onRevoked;
     permits.add(permit);
     lastPermit = permit;
-    WorkEstimate estimate = new WorkEstimate(0, 0, 0, 0, expectedBytes, true);
+    WorkEstimate estimate =
+        new WorkEstimate(0, 0, 0, 0, expectedBytes, WorkEstimate.Basis.MEASURED);
     return new Admission.Admitted(permit, "schema", "level", 12_345_678, estimate, "", 0, null);
   }
 }

@@ -1,6 +1,7 @@
 package usher.lab.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static usher.lab.LabException.orFail;
 
 import io.netty.buffer.ByteBuf;
@@ -20,43 +21,35 @@ import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
-import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import usher.files.credentials.CertifiedKey;
 import usher.lab.LabException;
 import usher.lab.Ports;
 
-/**
- * A stand-in for a server that is far away but never overloaded: it answers anything after the same
- * delay. It knows whose each token is, and has no policy and no client CA to offer.
- */
-public final class SlowServer implements AutoCloseable {
+/** An HTTP/2 server on loopback that answers by a script. */
+public final class StandIn implements AutoCloseable {
   private static final int STREAMS = 100;
-  private static final String OBJECT =
-      "{\"kind\":\"ConfigMap\",\"apiVersion\":\"v1\",\"metadata\":{\"name\":\"small\"}}";
-  private static final String NOT_FOUND =
-      """
-      {"kind":"Status","apiVersion":"v1","status":"Failure","reason":"NotFound","code":404}""";
-  private static final String REVIEW =
-      """
-      {"kind":"SelfSubjectReview","apiVersion":"authentication.k8s.io/v1","status":\
-      {"userInfo":{"username":"%s","groups":["tenants","system:authenticated"]}}}""";
 
-  private record Answer(String status, String body) {}
+  /** A JSON response. */
+  public record Answer(String status, String body) {}
 
-  private final Duration delay;
-  private final Map<String, String> usersByToken;
+  /** Called on the server's thread, which it must not block. */
+  public interface Script {
+    CompletableFuture<Answer> answer(Http2Headers request, String body);
+  }
+
+  private final Script script;
   private final LoadThread thread;
 
-  public SlowServer(
-      int port, CertifiedKey certificate, Map<String, String> usersByToken, Duration delay) {
-    this.delay = delay;
-    this.usersByToken = Map.copyOf(usersByToken);
+  public StandIn(int port, CertifiedKey certificate, Script script) {
+    this.script = script;
     SslContextBuilder builder =
         SslContextBuilder.forServer(certificate.key(), certificate.chain())
             .applicationProtocolConfig(Target.HTTP2_ONLY);
     SslContext tls = orFail("cannot set up TLS", builder::build);
-    thread = new LoadThread("slow-server");
+    thread = new LoadThread("stand-in");
     ChannelFuture bound =
         thread
             .listener()
@@ -83,18 +76,10 @@ public final class SlowServer implements AutoCloseable {
     thread.close();
   }
 
-  private Answer answer(Http2Headers request) {
-    String target = request.path().toString();
-    if (target.contains("/selfsubjectreviews")) {
-      String token =
-          request.get(HttpHeaderNames.AUTHORIZATION, "").toString().replace("Bearer ", "");
-      return new Answer("201", REVIEW.formatted(usersByToken.getOrDefault(token, "admin")));
-    }
-    boolean missing = target.startsWith("/apis/") || target.contains("/kube-system/");
-    return missing ? new Answer("404", NOT_FOUND) : new Answer("200", OBJECT);
-  }
+  private record Arriving(Http2Headers headers, StringBuilder body) {}
 
   private final class Responder extends Http2FrameAdapter {
+    private final Map<Integer, Arriving> arriving = new HashMap<>();
     final Http2ConnectionHandler codec =
         new Http2ConnectionHandlerBuilder()
             .server(true)
@@ -112,7 +97,28 @@ public final class SlowServer implements AutoCloseable {
         boolean exclusive,
         int padding,
         boolean last) {
-      thread.after(delay, () -> respond(context, stream, answer(headers)));
+      arriving.put(stream, new Arriving(headers, new StringBuilder()));
+      if (last) {
+        ask(context, stream);
+      }
+    }
+
+    @Override
+    public int onDataRead(
+        ChannelHandlerContext context, int stream, ByteBuf data, int padding, boolean last) {
+      requireNonNull(arriving.get(stream)).body().append(data.toString(UTF_8));
+      if (last) {
+        ask(context, stream);
+      }
+      return data.readableBytes() + padding;
+    }
+
+    private void ask(ChannelHandlerContext context, int stream) {
+      Arriving request = requireNonNull(arriving.remove(stream));
+      var unused =
+          script
+              .answer(request.headers(), request.body().toString())
+              .thenAccept(answer -> thread.execute(() -> respond(context, stream, answer)));
     }
 
     private void respond(ChannelHandlerContext context, int stream, Answer answer) {
