@@ -184,8 +184,10 @@ public final class LearnedEstimator implements WorkEstimator {
       if (request.subresource().isEmpty() && !request.verb().equals("delete")) {
         objectSizes.open(Fingerprint.ofResource(request), bytes, 0).averageBytes(bytes);
       }
-      // Delay explains some of its time, but the reading may be stale, so never all.
-      nanos = bestWrites.including(writer(arrival), Math.max(atLeast, atMost / 8));
+      // Delay may excuse a write that has been quick. A slow one may itself be the delay's cause.
+      boolean wasSlow = bestWrites.of(writer(arrival)) >= COSTLY_NANOS;
+      nanos =
+          bestWrites.including(writer(arrival), wasSlow ? atMost : Math.max(atLeast, atMost / 8));
     } else if (seen.bytes() >= LARGE_OBJECT_BYTES || shapes.find(Shape.single(request)) != null) {
       shapes.open(Shape.single(request), bytes, 0).followBytes(bytes);
     }

@@ -210,6 +210,15 @@ class LearnedEstimatorTest {
   }
 
   @Test
+  void aSlowWriteIsNotExcusedByTheDelayThatItCauses() {
+    see("PUT", PODS + "/b", 2_000, 60);
+    delay = 20 * MS;
+    see("PUT", PODS + "/b", 2_000, 70);
+
+    assertThat(estimate(item("PUT", PODS + "/b")).basis()).isEqualTo(Basis.SLOW);
+  }
+
+  @Test
   void timeInAnAggregatedApiIsNoWork() {
     estimator.setAggregatedApis(Set.of("a.io/v1"));
     see("GET", "/apis/a.io/v1/things", 3_000, 500);
